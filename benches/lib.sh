@@ -45,7 +45,7 @@ compare() {
 # playbook pipelining|mitogen NAME [ARGUMENT...]: one of peers/, with the fastest key exchange.
 playbook() {
     local settings=(ANSIBLE_PIPELINING=1 ANSIBLE_DEPRECATION_WARNINGS=0 PYTHONUNBUFFERED=1
-        'ANSIBLE_SSH_ARGS=-o KexAlgorithms=curve25519-sha256')
+        'ANSIBLE_SSH_ARGS=-o KexAlgorithms=ecdh-sha2-nistp256')
     [[ $1 != mitogen ]] || settings+=(ANSIBLE_STRATEGY=mitogen_linear
         "ANSIBLE_STRATEGY_PLUGINS=$(echo "$PEERS"/lib/python*/site-packages/ansible_mitogen/plugins/strategy)")
     env "${settings[@]}" "$PEERS/bin/ansible-playbook" -i "$LAB_INVENTORY" "$BENCHES/peers/$2.yml" "${@:3}"
@@ -68,7 +68,7 @@ against_ansible() {
 parallel_ssh() {
     local directory=${LAB_INVENTORY%/*}
     printf '%s\n' "${@:2}" | xargs -P 0 -I HOST ssh -nF none -l root -i "$directory/id_ed25519" \
-        -o "UserKnownHostsFile=$directory/known_hosts" -o KexAlgorithms=curve25519-sha256 HOST "$1"
+        -o "UserKnownHostsFile=$directory/known_hosts" -o KexAlgorithms=ecdh-sha2-nistp256 HOST "$1"
 }
 
 # demo_unit HOST...: a unit that starts and stops at once.

@@ -89,6 +89,10 @@ impl UnitState {
         matches!(self.active.as_str(), "failed" | "inactive") && !self.job_queued
     }
 
+    pub fn has_hit_start_limit(&self) -> bool {
+        self.result.starts_with("start-limit")
+    }
+
     /// It can be started: it exists, parses and is not masked.
     pub fn is_loaded(&self) -> bool {
         self.load == "loaded"

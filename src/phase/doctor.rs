@@ -8,10 +8,12 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::Run;
+use crate::cluster::layout::Layout;
 use crate::diagnose::Verdict;
 use crate::diagnose::live::{self, Goal};
+use crate::evidence::install::Install;
 use crate::evidence::snapshot::Snapshot;
-use crate::probe::survey::{Relevant, Scope, survey};
+use crate::probe::survey::{Relevant, Scope};
 
 #[derive(Default)]
 pub struct Doctor {
@@ -34,7 +36,7 @@ impl Doctor {
     pub async fn why(&self, run: &Run<'_>, host: &str, goal: &Goal) -> Verdict {
         let asked = Instant::now();
         self.hosts.borrow_mut().insert(host.to_owned());
-        let relevant = relevant_to(goal);
+        let relevant = relevant_to(goal, run.cluster.layout());
         self.relevant.update(|so_far| so_far.max(Some(relevant)));
         if let Goal::Unit(unit) = goal {
             self.units.borrow_mut().insert(unit.clone());
@@ -54,10 +56,9 @@ impl Doctor {
                     units: self.units.borrow().iter().cloned().collect(),
                     since: self.since.borrow().clone(),
                     relevant: self.relevant.take().unwrap_or(relevant).max(relevant),
-                    followed: run.followed(),
                     ..Scope::default()
                 };
-                let snapshot = Box::pin(survey(run.fleet, run.cluster, &scope)).await;
+                let snapshot = run.survey(&scope).await;
                 latest.insert((began, scope, snapshot))
             }
         };
@@ -65,9 +66,10 @@ impl Doctor {
     }
 }
 
-fn relevant_to(goal: &Goal) -> Relevant {
+fn relevant_to(goal: &Goal, layout: &Layout) -> Relevant {
     match goal {
         Goal::Component(_) => Relevant::None,
+        Goal::Unit(unit) if !Install::may_have(layout, unit) => Relevant::None,
         Goal::Subnet => Relevant::Subnets,
         Goal::Unit(_) | Goal::ApiByName | Goal::Registered | Goal::Ready => Relevant::All,
     }

@@ -11,7 +11,7 @@ use crate::finding::{
     Cause, Confidence, Exit, Finding, Outcome, Refusal, Severity, Source, Status, Step, Table,
 };
 use crate::lint;
-use crate::probe::survey::{Depth, Scope, add_installer_checks, survey};
+use crate::probe::survey::{Depth, Scope, add_installer_checks};
 
 /// A full snapshot, and what the lint rules say of the inventory and of the hosts' own hosts files.
 pub async fn look(run: &Run<'_>, read_findings: &[Finding]) -> Result<(Snapshot, Vec<Finding>), Refusal> {
@@ -23,9 +23,7 @@ pub async fn look(run: &Run<'_>, read_findings: &[Finding]) -> Result<(Snapshot,
         run.ledger.add(finding.clone());
     }
     run.ledger.note(&format!("looking at {}", count(hosts.len(), "host")));
-    let mut snapshot =
-        Box::pin(survey(run.fleet, run.cluster, &Scope { hosts, depth: Depth::Full, ..Scope::default() }))
-            .await;
+    let mut snapshot = run.survey(&Scope { hosts, depth: Depth::Full, ..Scope::default() }).await;
     add_installer_checks(&mut snapshot.plan, run.cluster, run.inventory);
     findings.extend(lint_hosts_files(run, &snapshot));
     Ok((snapshot, findings))

@@ -9,11 +9,13 @@ use tokio::sync::Semaphore;
 use super::doctor::Doctor;
 use super::lock::Locks;
 use crate::cluster::{Cluster, Host};
+use crate::diagnose::live::Goal;
 use crate::evidence::objects::{HostSubnet, Lease, Node};
+use crate::evidence::snapshot::Snapshot;
 use crate::finding::{Finding, Refusal, failure};
 use crate::inventory::Inventory;
-use crate::probe::survey::Followed;
-use crate::probe::{Feed, Fleet, Probe, complaint};
+use crate::probe::survey::{Followed, Scope, survey};
+use crate::probe::{Feed, Fleet, Probe, complaint, news};
 use crate::remote::{self, Output, Script};
 use crate::wait::{Failure, Ledger, Look, Obstacle, Tracker, Wait};
 
@@ -112,13 +114,14 @@ impl<'a> Run<'a> {
         self.subnets.get_or_init(|| Feed::start(self.fleet.api.clone()))
     }
 
-    /// What the feeds that are running anyway hold just now.
-    pub(super) fn followed(&self) -> Followed {
-        Followed {
+    /// The kinds that this run watches anyway are not listed again.
+    pub(super) async fn survey(&self, scope: &Scope) -> Snapshot {
+        let followed = || Followed {
             nodes: self.nodes.get().and_then(Feed::all),
             leases: self.leases.get().and_then(Feed::all),
             host_subnets: self.subnets.get().and_then(Feed::all),
-        }
+        };
+        Box::pin(survey(self.fleet, self.cluster, scope, followed)).await
     }
 
     /// Waits under this run's limits, with the doctor to explain.
@@ -131,6 +134,10 @@ impl<'a> Run<'a> {
         wait.deadline = self.limits.deadline.unwrap_or(wait.deadline);
         wait.fail_fast = self.limits.fail_fast;
         if let Some(remote) = self.fleet.remote(step.host()).cloned() {
+            if let Some(Goal::Unit(unit)) = wait.goal.clone() {
+                let remote = remote.clone();
+                wait.listen = Some(Box::new(move || news::of_unit(remote.clone(), &unit)));
+            }
             wait.host_has_answered = Box::new(move || remote.is_root().is_some());
         }
         wait.until(step, look, async |goal| self.doctor.why(self, step.host(), goal).await).await

@@ -5,25 +5,25 @@ use super::restart::unit::queue;
 use crate::evidence::unit::UnitState;
 use crate::wait::{Look, Obstacle, Tracker};
 
-/// Starts the unit if it is dead, unless that was `sent` already. Returns its state before that.
+/// Starts the unit if it is dead, unless that was `sent` already.
 pub async fn start_if_dead(
     run: &Run<'_>,
     step: &Tracker<'_>,
-    unit: &str,
+    unit: &UnitState,
     sent: &mut bool,
-) -> Result<UnitState, Obstacle> {
-    let state = run.fleet.probe(step.host()).unit(unit).await?;
-    if state.is_dead() && !*sent {
-        queue(run, step, &state, "start", false).await?;
+) -> Result<(), Obstacle> {
+    if unit.is_dead() && !*sent {
+        queue(run, step, unit, "start", false).await?;
         *sent = true;
-    } else if state.is_dead() {
-        return Err(Obstacle::DeadEnd(state.describe()));
+    } else if unit.is_dead() {
+        return Err(Obstacle::DeadEnd(unit.describe()));
     }
-    Ok(state)
+    Ok(())
 }
 
 /// A look that is met once the unit is active.
 pub async fn ensure_active(run: &Run<'_>, step: &Tracker<'_>, unit: &str, sent: &mut bool) -> Look {
-    let state = start_if_dead(run, step, unit, sent).await?;
+    let state = run.fleet.probe(step.host()).unit(unit).await?;
+    start_if_dead(run, step, &state, sent).await?;
     if state.is_active() { Ok(state.describe()) } else { Err(Obstacle::not_yet(state.describe())) }
 }

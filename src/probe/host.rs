@@ -1,6 +1,7 @@
 //! Single looks at one host, each cheap enough to repeat several times a second.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -13,6 +14,7 @@ use crate::evidence::endpoint::Reply;
 use crate::evidence::identity::Identity;
 use crate::evidence::install::{Engine, Install, RUNTIME_UNITS};
 use crate::evidence::unit::UnitState;
+use crate::evidence::value;
 use crate::remote::{Remote, Script};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -32,7 +34,7 @@ pub struct Probe {
     pub remote: Remote,
     pub layout: &'static Layout,
     last_install: RefCell<Option<(Instant, Install)>>,
-    last_unit: RefCell<Option<(Instant, UnitState)>>,
+    last_units: RefCell<HashMap<String, (Instant, UnitState)>>,
 }
 
 impl Probe {
@@ -42,7 +44,7 @@ impl Probe {
             remote,
             layout,
             last_install: RefCell::default(),
-            last_unit: RefCell::default(),
+            last_units: RefCell::default(),
         }
     }
 
@@ -61,7 +63,7 @@ impl Probe {
     /// After a change to the host.
     pub fn forget(&self) {
         self.last_install.take();
-        self.last_unit.take();
+        self.last_units.take();
     }
 
     async fn read_install(&self) -> Result<Install, Error> {
@@ -81,27 +83,39 @@ impl Probe {
         self.read("ask systemd", script, |text| Some(Install::parse(text, self.layout))).await
     }
 
-    pub async fn identity(&self, node_unit: Option<&str>) -> Result<Identity, Error> {
-        let kubeconfigs = [self.layout.node_kubeconfigs, self.layout.admin_kubeconfigs].concat();
-        let script = Script::reading(include_str!("scripts/identity.sh"))
-            .arg(node_unit.unwrap_or_default())
-            .arg(self.layout.node_settings.join(" "))
-            .arg(kubeconfigs.join(" "))
-            .arg(self.plain_containers(Some(Component::Node)));
+    /// The process of the node service, if that is a unit and has one.
+    pub async fn kubelet(&self, install: &Install) -> Result<Option<u32>, Error> {
+        let Some(unit) = install.unit(Component::Node) else { return Ok(None) };
+        Ok(self.unit_lately(unit).await?.main_pid)
+    }
+
+    pub async fn identity(&self, kubelet: Option<u32>) -> Result<Identity, Error> {
+        let script =
+            Script::reading(concat!(include_str!("scripts/server.sh"), include_str!("scripts/identity.sh")))
+                .arg(self.kubeconfigs())
+                .arg(self.layout.node_settings.join(" "))
+                .arg(kubelet.map(|pid| pid.to_string()).unwrap_or_default())
+                .arg(self.plain_containers(Some(Component::Node)));
         self.read("read the host's names", script, Identity::parse).await
+    }
+
+    /// [`Identity::api_url`] alone.
+    pub async fn api_url(&self) -> Result<Option<String>, Error> {
+        let script = Script::reading(include_str!("scripts/server.sh")).arg(self.kubeconfigs());
+        self.read("read the kubeconfig", script, |text| Some(value(text, "server").map(str::to_owned))).await
     }
 
     pub async fn unit(&self, name: &str) -> Result<UnitState, Error> {
         let script = Script::reading(include_str!("scripts/unit.sh")).arg(name);
         let state = self.read("ask systemd", script, |text| UnitState::parse(name, text)).await?;
-        self.last_unit.replace(Some((Instant::now(), state.clone())));
+        self.last_units.borrow_mut().insert(name.to_owned(), (Instant::now(), state.clone()));
         Ok(state)
     }
 
     /// As [`Self::unit`], where what was seen a moment ago, and before any change, will do.
     pub async fn unit_lately(&self, name: &str) -> Result<UnitState, Error> {
-        let last = self.last_unit.borrow().clone();
-        match last.filter(|(at, state)| state.name == name && at.elapsed() < UNIT_LIFETIME) {
+        let last = self.last_units.borrow().get(name).cloned();
+        match last.filter(|(at, _)| at.elapsed() < UNIT_LIFETIME) {
             Some((_, state)) => Ok(state),
             None => self.unit(name).await,
         }
@@ -162,6 +176,11 @@ impl Probe {
     pub async fn port_health(&self, port: u16) -> Result<Reply, Error> {
         let script = with_fetch!("scripts/port-health.sh").arg(port.to_string());
         self.read("ask a health port", script, Reply::parse).await
+    }
+
+    /// The one in use first, as a script's argument.
+    pub(super) fn kubeconfigs(&self) -> String {
+        [self.layout.node_kubeconfigs, self.layout.admin_kubeconfigs].concat().join(" ")
     }
 
     /// Of one component or of all, as a script's argument.

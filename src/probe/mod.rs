@@ -4,6 +4,7 @@ mod api;
 mod feed;
 mod fleet;
 mod host;
+pub mod news;
 mod recognise;
 pub mod survey;
 
@@ -11,6 +12,7 @@ pub use api::{Api, ApiError};
 pub use feed::Feed;
 pub use fleet::Fleet;
 pub use host::Probe;
+pub use news::News;
 pub use recognise::recognise;
 
 use crate::finding::{Finding, failure};

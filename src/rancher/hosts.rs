@@ -75,6 +75,7 @@ async fn look_at(remote: &Remote, records: &Records, machine: Option<&Machine>) 
         .args(routes.flat_map(|(name, port)| [name.to_owned(), port.to_string(), "-".to_owned()]));
     let facts = Script::reading(include_str!("../probe/survey/facts.sh")).args([
         "",
+        "",
         "basics",
         "-",
         "module",

@@ -15,15 +15,18 @@ use super::transport::Channel;
 pub const LAUNCHER: &str = r#"exec 2>&1; read -r line; echo bringup-login; eval "$line""#;
 
 /// Has no `$`, which `sudo -i` would let a login shell expand. Root owns `/`, and asking that starts no process.
+/// In a session of its own, the shell can tell what it has started from all else.
 const SHELL: &str = "test -t 0 && stty raw -echo -iexten; \
-    test -O / && echo bringup-root=1 || echo bringup-root=0; exec /bin/sh +i -s 2>/dev/null";
+    command -v setsid >/dev/null || echo bringup-shell=none; \
+    test -O / && echo bringup-shell=root || echo bringup-shell=user; setsid /bin/sh +i -s 2>/dev/null; exit";
 
 const SUDO_PROMPT: &str = "bringup-password:";
 const CHATTER_LIMIT: usize = 1 << 20;
 
 static LOGGED_IN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"bringup-login\r?\n").expect("valid"));
-static READY_OR_PROMPT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"bringup-root=([01])\r?\n|bringup-password:|Password: ?$").expect("valid"));
+static READY_OR_PROMPT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"bringup-shell=(root|user|none)\r?\n|bringup-password:|Password: ?$").expect("valid")
+});
 
 pub enum Failure {
     /// The server allows no more sessions on this connection.
@@ -76,7 +79,8 @@ impl Dialogue<'_> {
         let mut password = elevation.and_then(|elevation| elevation.password.as_ref());
         loop {
             match (self.expect(&READY_OR_PROMPT).await, elevation) {
-                (Some(Some(is_root)), _) => return Ok(is_root == b"1"),
+                (Some(Some(shell)), _) if shell == b"none" => return Err(Error::no_setsid().into()),
+                (Some(Some(shell)), _) => return Ok(shell == b"root"),
                 (Some(None), Some(elevation)) => match password.take() {
                     Some(password) => self.say(password.expose()).await,
                     None => return Err(elevation.password_refused().into()),

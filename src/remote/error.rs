@@ -40,6 +40,10 @@ impl Error {
         Self { kind, message, help: None, said: Vec::new(), location: None, reached: false, sent: false }
     }
 
+    pub(super) fn no_setsid() -> Self {
+        Self::new(Kind::Unfit, "the host has no setsid").help("Install util-linux on it.")
+    }
+
     pub(super) fn lost() -> Self {
         Self::new(Kind::Lost, "the connection was lost")
     }

@@ -13,8 +13,9 @@ use super::error::{Error, Kind};
 use super::script::{Effect, Output, Script};
 use super::transport::Channel;
 
-const JOB: &str = include_str!("job.sh");
-/// An inherited TMOUT would end the `read` by which a job watches the connection.
+const READING: &str = concat!(include_str!("scripts/job.sh"), include_str!("scripts/reading.sh"));
+const CHANGING: &str = concat!(include_str!("scripts/job.sh"), include_str!("scripts/changing.sh"));
+/// An inherited TMOUT would end a `read` that waits for a slow script.
 const ENVIRONMENT: &str = "unset TMOUT; export LC_ALL=C PATH=\"$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin\"";
 
 /// How long after a script's timeout the host has to say that it stopped the script.
@@ -25,8 +26,8 @@ pub struct Session {
     channel: BufReader<Channel>,
     /// Ends each part of an answer. Being random, it is in no script's output.
     mark: String,
-    /// Goes out ahead of the first request, which saves a round trip.
-    prelude: Option<String>,
+    /// The kinds of job whose code the shell has been given.
+    taught: Vec<Effect>,
     /// The start of a line, kept here so that reading can be cancelled.
     partial: Vec<u8>,
 }
@@ -35,10 +36,20 @@ pub struct Session {
 pub struct Job {
     timeout: Duration,
     deadline: Instant,
+    timer: Timer,
     pub output_limit: usize,
     past_stdout: bool,
     stderr: String,
     status: Option<i32>,
+}
+
+/// Who stops a script whose time is up.
+#[derive(Clone, Copy, PartialEq)]
+enum Timer {
+    Hosts,
+    Ours,
+    /// We have asked the shell to.
+    Fired,
 }
 
 pub enum Event {
@@ -51,9 +62,14 @@ pub enum Event {
 impl Job {
     pub fn new(script: &Script) -> Self {
         let timeout = script.timeout.min(LONGEST_TIMEOUT);
+        let (timer, grace) = match script.effect {
+            Effect::Reading => (Timer::Ours, Duration::ZERO),
+            Effect::Changing => (Timer::Hosts, GRACE),
+        };
         Self {
             timeout,
-            deadline: Instant::now() + timeout + GRACE,
+            deadline: Instant::now() + timeout + grace,
+            timer,
             output_limit: script.output_limit,
             past_stdout: false,
             stderr: String::new(),
@@ -74,10 +90,8 @@ impl Job {
         let stderr = std::mem::take(&mut self.stderr);
         match self.status {
             Some(status) => Ok(Output { status, stdout: String::new(), stderr }),
-            None if job_status == "0" => Err(Error::timed_out(self.timeout)),
-            None if job_status == "127" => {
-                Err(Error::new(Kind::Unfit, "the host has no setsid").help("Install util-linux on it."))
-            }
+            None if job_status == "0" && self.timer == Timer::Hosts => Err(Error::timed_out(self.timeout)),
+            None if job_status == "127" => Err(Error::no_setsid()),
             None => Err(Error::new(Kind::Lost, "a command was killed on the host")),
         }
     }
@@ -86,11 +100,7 @@ impl Job {
 impl Session {
     pub fn new(channel: Channel) -> Self {
         let mark = format!("bringup-{:016x}-", RandomState::new().hash_one(()));
-        // bash reads commands from a pipe byte by byte, unless it sources them as each job does.
-        let code: Vec<_> = JOB.lines().map(str::trim).filter(|line| !line.starts_with('#')).collect();
-        let job = quote(&format!("mark={mark}\n{}", code.join("\n")));
-        let prelude = Some(format!("{ENVIRONMENT}; exec 4<&0; job={job}\n"));
-        Self { channel: BufReader::new(channel), mark, prelude, partial: Vec::new() }
+        Self { channel: BufReader::new(channel), mark, taught: Vec::new(), partial: Vec::new() }
     }
 
     /// Makes sure that the shell is still there.
@@ -104,20 +114,55 @@ impl Session {
     }
 
     pub async fn send(&mut self, script: &Script, job: &Job) -> Result<(), Error> {
+        let (lesson, mark) = (self.lesson(script.effect), &self.mark);
+        let subject = format!("text={} input={}", quote(&script.text), quote(&printf_format(&script.stdin)));
+        let args = Vec::from_iter(script.args.iter().map(|arg| quote(arg))).join(" ");
+        let request = match script.effect {
+            Effect::Reading => format!("{subject}; begin {args}"),
+            Effect::Changing => {
+                let seconds = job.timeout.as_secs_f64();
+                let settings = quote(&format!("mark={mark} seconds={seconds:.3} {subject}; set -- {args}"));
+                format!(
+                    "printf '%s\\n' {settings} \"$job\" | setsid /bin/sh -c '. /dev/stdin'; echo \"{mark}end $?\""
+                )
+            }
+        };
         // The braces make a request that is cut short a syntax error, so no part of it runs.
-        let request = format!(
-            "{{ printf '%s\\n' {} \"$job\" | setsid /bin/sh -c '. /dev/stdin'; echo \"{}end $?\"; }}\n",
-            quote(&assignments(script, job.timeout)),
-            self.mark
-        );
+        let request = format!("{lesson}{{ {request}; }}\n");
         timeout_at(job.deadline, self.write(&request)).await.map_err(|_| job.overdue())?
+    }
+
+    /// What the shell has yet to be told for such a job. It goes out with the request, which saves a round trip.
+    fn lesson(&mut self, effect: Effect) -> String {
+        if self.taught.contains(&effect) {
+            return String::new();
+        }
+        let environment = if self.taught.is_empty() { ENVIRONMENT } else { "" };
+        self.taught.push(effect);
+        match effect {
+            Effect::Reading => format!("{environment}\nmark={}\n{}\n", self.mark, code(READING)),
+            Effect::Changing => format!("{environment}\njob={}\n", quote(&code(CHANGING))),
+        }
     }
 
     /// Cancelling it loses nothing.
     pub async fn next(&mut self, job: &mut Job) -> Result<Event, Error> {
         loop {
             let line = self.line(job.output_limit.max(1 << 17));
-            let mut line = timeout_at(job.deadline, line).await.map_err(|_| job.overdue())??;
+            let mut line = match timeout_at(job.deadline, line).await {
+                Ok(line) => line?,
+                Err(_) if job.timer == Timer::Ours => {
+                    self.stop(job).await?;
+                    continue;
+                }
+                Err(_) => return Err(job.overdue()),
+            };
+            if job.timer == Timer::Fired {
+                match line.contains(&format!("{}stopped", self.mark)) {
+                    true => return Ok(Event::Ended(Err(Error::timed_out(job.timeout)))),
+                    false => continue,
+                }
+            }
             let tag = line.find(&self.mark).map(|at| line.split_off(at));
             let in_stdout = !job.past_stdout;
             match tag.as_ref().map(|tag| tag[self.mark.len()..].trim_end()) {
@@ -139,8 +184,13 @@ impl Session {
         }
     }
 
+    async fn stop(&mut self, job: &mut Job) -> Result<(), Error> {
+        (job.timer, job.deadline) = (Timer::Fired, Instant::now() + GRACE);
+        let request = format!("stop; echo {}stopped\n", self.mark);
+        timeout_at(job.deadline, self.write(&request)).await.map_err(|_| job.overdue())?
+    }
+
     async fn write(&mut self, text: &str) -> Result<(), Error> {
-        let text = self.prelude.take().unwrap_or_default() + text;
         self.channel.write_all(text.as_bytes()).await.map_err(|_| Error::lost())
     }
 
@@ -168,20 +218,9 @@ pub fn check(script: &Script) -> Result<(), Error> {
     Ok(())
 }
 
-/// What job.sh expects to be set.
-fn assignments(script: &Script, timeout: Duration) -> String {
-    let effect = match script.effect {
-        Effect::Reading => "reading",
-        Effect::Changing => "changing",
-    };
-    let args: Vec<_> = script.args.iter().map(|arg| quote(arg)).collect();
-    format!(
-        "seconds={:.3} effect={effect} text={} input={}; set -- {}",
-        timeout.as_secs_f64(),
-        quote(&script.text),
-        quote(&printf_format(&script.stdin)),
-        args.join(" ")
-    )
+/// Without comments and indentation, since bash reads its commands from a pipe byte by byte.
+fn code(script: &str) -> String {
+    Vec::from_iter(script.lines().map(str::trim).filter(|line| !line.starts_with('#'))).join("\n")
 }
 
 fn printf_format(bytes: &[u8]) -> String {

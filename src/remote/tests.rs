@@ -59,7 +59,7 @@ async fn stdin_carries_every_byte() {
 #[tokio::test]
 async fn one_shell_serves_many_scripts_and_none_affects_the_next() {
     let remote = local();
-    let probe = Script::reading(r#"echo "$PPID $PWD $LC_ALL ${left-} ${text-}""#);
+    let probe = Script::reading(r#"echo "$$ $PWD $LC_ALL ${left-} ${text-}""#);
     let before = remote.run(&probe).await.unwrap();
     for text in ["cd /proc; export left=1", "if", "exec >&- 2>&-", "cat", "set -e; false; echo on"] {
         assert_eq!(remote.run(&Script::reading(text)).await.unwrap().stdout, "", "{text}");
@@ -81,11 +81,23 @@ async fn nothing_of_a_script_is_in_any_arguments() {
 async fn a_timeout_ends_all_that_the_script_started() {
     let pids = tempfile::NamedTempFile::new().unwrap();
     let text = r#"timeout 60 sleep 60 & echo $! >"$1"; trap '' TERM; sleep 60 & echo $! >>"$1"; wait"#;
-    let script = Script::changing(text).arg(pids.path().display()).timeout(Duration::from_secs(1));
-    let error = local().run(&script).await.unwrap_err();
-    assert!(error.was_sent() && error.was_reached() && error.is_transient(), "{error:?}");
-    assert_eq!(read(pids.path()).lines().count(), 2);
-    eventually("the children end", || read(pids.path()).lines().all(is_gone)).await;
+    for script in [Script::reading(text), Script::changing(text)] {
+        let (remote, script) = (local(), script.arg(pids.path().display()).timeout(Duration::from_secs(1)));
+        let error = remote.run(&script).await.unwrap_err();
+        assert!(error.was_sent() && error.was_reached() && error.is_transient(), "{error:?}");
+        assert_eq!(read(pids.path()).lines().count(), 2);
+        eventually("the children end", || read(pids.path()).lines().all(is_gone)).await;
+        assert_eq!(remote.run(&Script::reading("echo next")).await.unwrap().stdout, "next\n");
+    }
+}
+
+#[tokio::test]
+async fn stopping_a_reading_script_spares_a_daemon_that_a_changing_one_left() {
+    let remote = local();
+    let daemon = remote.run(&Script::changing("sleep 20 >/dev/null 2>&1 & echo $!")).await.unwrap().stdout;
+    remote.run(&Script::reading("sleep 60").timeout(Duration::from_millis(100))).await.unwrap_err();
+    assert!(!is_gone(&daemon));
+    assert!(remote.run(&Script::changing(r#"kill "$1""#).arg(daemon.trim())).await.unwrap().success());
 }
 
 #[tokio::test]
@@ -112,8 +124,8 @@ async fn a_changing_script_outlives_its_caller() {
 
 #[tokio::test]
 async fn only_a_reading_script_is_sent_again() {
-    let text = r#"echo ran >>"$1"; kill -KILL $PPID"#;
-    for (script, runs) in [(Script::reading(text), 2), (Script::changing(text), 1)] {
+    let killing = |shell| format!(r#"echo ran >>"$1"; kill -KILL {shell}"#);
+    for (script, runs) in [(Script::reading(killing("0")), 2), (Script::changing(killing("$PPID")), 1)] {
         let file = tempfile::NamedTempFile::new().unwrap();
         let error = local().run(&script.arg(file.path().display())).await.unwrap_err();
         assert!(error.was_sent() && error.is_transient());
@@ -124,7 +136,7 @@ async fn only_a_reading_script_is_sent_again() {
 #[tokio::test]
 async fn a_changing_script_is_not_sent_to_a_dead_shell() {
     let remote = local();
-    let shell = remote.run(&Script::reading("echo $PPID")).await.unwrap().stdout;
+    let shell = remote.run(&Script::reading("echo $$")).await.unwrap().stdout;
     local().run(&Script::changing(r#"kill "$1""#).arg(shell.trim())).await.unwrap();
     eventually("the shell ends", || is_gone(&shell)).await;
     assert_eq!(remote.run(&Script::changing("echo once")).await.unwrap().stdout, "once\n");
@@ -155,7 +167,7 @@ async fn a_stream_gives_lines_and_then_its_status() {
 
 #[tokio::test]
 async fn many_callers_queue_for_few_shells() {
-    let (remote, script) = (local(), Script::reading("sleep 0.05; echo $PPID"));
+    let (remote, script) = (local(), Script::reading("sleep 0.05; echo $$"));
     let outputs = join_all((0..40).map(|_| remote.run(&script))).await;
     let shells: std::collections::HashSet<_> =
         outputs.into_iter().map(|output| output.unwrap().stdout).collect();

@@ -4,6 +4,7 @@
 //! the condition is not met, so that it can say so, and can stop where waiting is of no use.
 
 mod ledger;
+mod pace;
 #[cfg(test)]
 mod tests;
 pub mod timeline;
@@ -21,11 +22,8 @@ use crate::diagnose::live::Goal;
 use crate::finding::{Cause, Confidence, Finding, Severity, Status, failure};
 use crate::probe::{self, ApiError};
 use crate::remote;
+use pace::{Listen, PAUSE, Pace};
 
-/// The pause between looks, and so the usual lag. It grows with what a look costs the host.
-const PAUSE: Duration = Duration::from_millis(80);
-const USUAL_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// Most waits are over by then, and need no explaining.
 const FIRST_INQUIRY: Duration = Duration::from_millis(1500);
 const LONGEST_INQUIRY_PAUSE: Duration = Duration::from_secs(15);
@@ -61,6 +59,10 @@ pub struct Wait {
     pub deadline: Duration,
     /// End as soon as a cause is known that only a person can remove.
     pub fail_fast: bool,
+    /// How long it may last without needing an explanation.
+    pub usual: Duration,
+    /// Starts a watch on what is awaited, where there can be one.
+    pub listen: Option<Listen>,
     /// Tells a first look that is slow from a host that is silent.
     pub host_has_answered: Box<dyn Fn() -> bool>,
 }
@@ -77,6 +79,8 @@ impl Wait {
             goal: None,
             deadline,
             fail_fast: true,
+            usual: FIRST_INQUIRY,
+            listen: None,
             host_has_answered: Box::new(|| false),
         }
     }
@@ -92,7 +96,7 @@ impl Wait {
         let (last, looked) = (RefCell::new(None), Cell::new(Instant::now()));
         let (status, closing) = tokio::select! {
             biased;
-            ending = keep_looking(step, look, &last, &looked) => match ending {
+            ending = keep_looking(step, look, Pace::new(self.listen.as_ref()), &last, &looked) => match ending {
                 Ok(seen) => return Ok(seen),
                 Err(Obstacle::Fatal(finding)) => return Err(Failure::new(Status::Failed, *finding)),
                 Err(Obstacle::Unseen { host, error }) => {
@@ -135,7 +139,7 @@ impl Wait {
         last: &RefCell<Option<Obstacle>>,
         deadline: Instant,
     ) {
-        let backoff = ExponentialBuilder::new().with_min_delay(FIRST_INQUIRY).with_factor(1.4);
+        let backoff = ExponentialBuilder::new().with_min_delay(self.usual).with_factor(1.4);
         let mut pauses = backoff.with_max_delay(LONGEST_INQUIRY_PAUSE).without_max_times().build();
         let (began, mut suspect) = (Instant::now(), None);
         loop {
@@ -204,18 +208,17 @@ impl Wait {
 async fn keep_looking(
     step: &Tracker<'_>,
     mut look: impl AsyncFnMut() -> Look,
+    mut pace: Pace<'_>,
     last: &RefCell<Option<Obstacle>>,
     looked: &Cell<Instant>,
 ) -> Look {
-    let (first_began, mut hopeless_since, mut took_before) = (Instant::now(), None, Duration::ZERO);
+    let mut hopeless_since = None;
     loop {
         let began = Instant::now();
         let obstacle = match look().await {
             Ok(seen) => return Ok(seen),
             Err(obstacle) => obstacle,
         };
-        // One slow look, such as one that also renews what is known of the host, does not make a busy host.
-        let cost = began.elapsed().min(std::mem::replace(&mut took_before, began.elapsed()));
         looked.set(Instant::now());
         step.saw(&obstacle.to_string());
         last.replace(Some(obstacle.clone()));
@@ -223,22 +226,19 @@ async fn keep_looking(
             Obstacle::Fatal(_) => return Err(obstacle),
             Obstacle::Unseen { error, .. } if !error.is_transient() => return Err(obstacle),
             // A host that has answered may be rebooting; one that never has is not waited for.
-            Obstacle::Unseen { error, .. } => (!error.was_reached(), 5 * PAUSE),
-            Obstacle::DeadEnd(_) => (true, PAUSE),
-            // Many a condition is met a moment after the change that was made for it.
-            Obstacle::NotYet { .. } => (false, pause_after(cost).min(began - first_began + PAUSE / 8)),
+            Obstacle::Unseen { error, .. } => (!error.was_reached(), Some(5 * PAUSE)),
+            Obstacle::DeadEnd(_) => (true, Some(PAUSE)),
+            Obstacle::NotYet { .. } => (false, None),
         };
         hopeless_since = hopeless.then(|| hopeless_since.unwrap_or(began));
         if hopeless_since.is_some_and(|since| since.elapsed() >= PATIENCE) {
             return Err(obstacle);
         }
-        sleep(pause).await;
+        match pause {
+            Some(pause) => sleep(pause).await,
+            None => pace.rest(began.elapsed()).await,
+        }
     }
-}
-
-/// A host that is slow to answer is busy with the very thing that is awaited, and is left to it.
-fn pause_after(look: Duration) -> Duration {
-    if look < USUAL_PAUSE { (4 * look).clamp(PAUSE, USUAL_PAUSE) } else { (2 * look).min(LONGEST_PAUSE) }
 }
 
 /// The root cause, where the evidence proves it or points at it.

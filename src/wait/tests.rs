@@ -142,6 +142,30 @@ async fn the_total_deadline_shortens_a_wait() {
     assert_eq!(ledger.outcome(None).steps[0].seconds, 10.0);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_watched_condition_is_seldom_looked_at_and_still_noticed_at_once() {
+    // Seconds until the condition, which is met at 60.123 s, is noticed, and the looks until then.
+    let noticed = async |is_told: bool| {
+        let (sender, news) = tokio::sync::watch::channel(true);
+        let (is_met, looks) = (Cell::new(false), Cell::new(0));
+        let look = async || {
+            looks.update(|looks| looks + 1);
+            if is_met.get() { Ok(String::new()) } else { never().await }
+        };
+        let meet = async {
+            sleep(Duration::from_millis(60_123)).await;
+            is_met.set(true);
+            sender.send_if_modified(|_| is_told);
+        };
+        let wait = Wait { listen: Some(Box::new(move || news.clone())), ..wait(600) };
+        let (outcome, ()) = tokio::join!(outcome(wait, look, no_idea), meet);
+        (outcome.steps[0].seconds, looks.get())
+    };
+    let ((told, looks), (untold, _)) = (noticed(true).await, noticed(false).await);
+    assert!(told < 60.14 && looks < 200, "{told} {looks}");
+    assert!(untold > told && untold < 60.63, "{untold}");
+}
+
 proptest! {
     #![proptest_config(crate::seeded(200))]
 

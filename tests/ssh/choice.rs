@@ -45,10 +45,10 @@ fn the_fastest_key_exchange_is_used_unless_one_was_chosen() {
         let site = Site::new(transport);
         site.sshd_config("LogLevel DEBUG");
         site.wait("").succeeds();
-        site.ssh_config("KexAlgorithms ecdh-sha2-nistp256,curve25519-sha256");
+        site.ssh_config("KexAlgorithms curve25519-sha256,ecdh-sha2-nistp256");
         site.wait("").succeeds();
         let used = site.sh("grep -o 'kex: algorithm: [^ ]*' /sites/$name/log");
-        assert_eq!(used, "kex: algorithm: curve25519-sha256\nkex: algorithm: ecdh-sha2-nistp256");
+        assert_eq!(used, "kex: algorithm: ecdh-sha2-nistp256\nkex: algorithm: curve25519-sha256");
     }
 }
 

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use crate::cluster::{Host, Role};
 use crate::diagnose::live::Goal;
-use crate::evidence::identity::Identity;
 use crate::phase::Run;
 use crate::wait::{Failure, Look, Obstacle, Tracker, Wait};
 
@@ -17,7 +16,7 @@ pub async fn wait(run: &Run<'_>, host: &Host, step: &Tracker<'_>) -> Result<Stri
 
 pub async fn look(run: &Run<'_>, host: &Host) -> Look {
     let probe = run.probe(host);
-    let reply = probe.api_health(&url(run, host, &probe.identity(None).await?)).await?;
+    let reply = probe.api_health(&url(run, host, probe.api_url().await?)).await?;
     if reply.is_healthy() {
         Ok(reply.describe())
     } else {
@@ -26,8 +25,8 @@ pub async fn look(run: &Run<'_>, host: &Host) -> Look {
 }
 
 /// Where the host's kubeconfig points. Before it has one, where the installer will point it.
-pub fn url(run: &Run<'_>, host: &Host, identity: &Identity) -> String {
-    identity.api_url.clone().unwrap_or_else(|| {
+pub fn url(run: &Run<'_>, host: &Host, configured: Option<String>) -> String {
+    configured.unwrap_or_else(|| {
         let api = &run.cluster.api;
         let first_master = run.cluster.with_role(Role::Master).next().unwrap_or(host);
         let name = api.hostname.as_ref().or(first_master.hostname.as_ref());

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::{OptionFuture, join, join_all};
+use futures_util::future::{join, join_all};
 
 use super::holdup::Holdup;
 use super::{api, is_etcd, is_master};
@@ -26,20 +26,15 @@ pub async fn wait(run: &Run<'_>, host: &Host, step: &Tracker<'_>) -> Result<Stri
     let wait = Wait::new("the control plane", Goal::Component(Component::Api), DEADLINE);
     let mut holdup = Holdup::default();
     run.wait(step, wait, async || {
-        let has_lifted = holdup.check(run, host).await?;
-        let components = async {
-            let seen = look(run, host, &Component::CONTROL_PLANE, run.limits.settle).await;
-            holdup.note(&seen);
-            seen
+        let checked = holdup.check(run, host).await?;
+        let may_be_up = checked.as_ref().is_none_or(|(component, reply)| passes(*component, reply));
+        let components = look_beyond(checked, run, host, &Component::CONTROL_PLANE, run.limits.settle);
+        let by_name = async {
+            if may_be_up && is_master(host) { api::look(run, host).await.map(drop) } else { Ok(()) }
         };
-        let by_name = async || if is_master(host) { api::look(run, host).await.map(drop) } else { Ok(()) };
-        let (seen, early) = join(components, OptionFuture::from(has_lifted.then(&by_name))).await;
-        let seen = seen?;
-        match early {
-            Some(early) => early?,
-            None => by_name().await?,
-        }
-        Ok(seen)
+        let (seen, by_name) = join(components, by_name).await;
+        holdup.note(&seen);
+        seen.and_then(|seen| by_name.map(|()| seen))
     })
     .await
 }
@@ -50,19 +45,49 @@ pub async fn wait_for_one(
     component: Component,
     step: &Tracker<'_>,
 ) -> Result<String, Failure> {
-    let wait = Wait::new(format!("{component} to be healthy"), Goal::Component(component), DEADLINE);
-    run.wait(step, wait, async || look(run, host, &[component], run.limits.settle).await).await
+    let (wait, look) = until_healthy(run, host, component, run.limits.settle);
+    run.wait(step, wait, look).await
+}
+
+/// The wait for one component, and its look.
+pub fn until_healthy(
+    run: &Run<'_>,
+    host: &Host,
+    component: Component,
+    settle: Duration,
+) -> (Wait, impl AsyncFnMut() -> Look) {
+    let mut holdup = Holdup::default();
+    let look = async move || {
+        let seen = look_beyond(holdup.check(run, host).await?, run, host, &[component], settle).await;
+        holdup.note(&seen);
+        seen
+    };
+    (Wait::new(format!("{component} to be healthy"), Goal::Component(component), DEADLINE), look)
 }
 
 /// Looks at those of these components that the host should have.
 pub async fn look(run: &Run<'_>, host: &Host, components: &[Component], settle: Duration) -> Look {
+    look_beyond(None, run, host, components, settle).await
+}
+
+/// The same, where one health check has just been made.
+async fn look_beyond(
+    checked: Option<(Component, Reply)>,
+    run: &Run<'_>,
+    host: &Host,
+    components: &[Component],
+    settle: Duration,
+) -> Look {
     let install = run.probe(host).install().await?;
     let wanted: Vec<Component> = components
         .iter()
         .copied()
         .filter(|&one| belongs(run.cluster.layout(), host, &install, one))
         .collect();
-    let replies = join_all(wanted.iter().map(|&component| health(run, host, component)));
+    let replies = join_all(wanted.iter().map(async |&component| match &checked {
+        Some((asked, reply)) if *asked == component => Ok(Some(reply.clone())),
+        _ => health(run, host, component).await,
+    }));
     let (containers, replies) = join(containers(run, host, &install), replies).await;
 
     let mut healthy = Vec::new();

@@ -35,7 +35,7 @@ pub async fn wait(
     run.wait(step, Wait::new(subject, Goal::ApiByName, DEADLINE), async || {
         let usual: &String = match &usual {
             Some(known) => known,
-            None => usual.insert(api::url(run, host, &probe.identity(None).await?)),
+            None => usual.insert(api::url(run, host, probe.api_url().await?)),
         };
         let url = url.unwrap_or(usual).trim_end_matches('/');
         let reply = probe.api_health(url).await?;

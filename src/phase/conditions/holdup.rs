@@ -10,6 +10,7 @@ use super::control_plane::{health, passes};
 use crate::cluster::Host;
 use crate::cluster::layout::Component;
 use crate::diagnose::live::Goal;
+use crate::evidence::endpoint::Reply;
 use crate::phase::Run;
 use crate::wait::{Look, Obstacle};
 
@@ -43,13 +44,13 @@ impl Holdup {
         };
     }
 
-    /// Fails while the same component is in the way. Otherwise says whether all may be well now.
-    pub async fn check(&self, run: &Run<'_>, host: &Host) -> Result<bool, Obstacle> {
-        let Some(Seen { component, obstacle, until }) = &self.0 else { return Ok(true) };
+    /// Fails while the same component is in the way. Otherwise it is time for a whole look, which need not
+    /// repeat the check that this one made.
+    pub async fn check(&self, run: &Run<'_>, host: &Host) -> Result<Option<(Component, Reply)>, Obstacle> {
+        let Some(Seen { component, obstacle, until }) = &self.0 else { return Ok(None) };
         match health(run, host, *component).await? {
-            Some(reply) if passes(*component, &reply) => Ok(true),
-            Some(_) if Instant::now() < *until => Err(obstacle.clone()),
-            _ => Ok(false),
+            Some(reply) if !passes(*component, &reply) && Instant::now() < *until => Err(obstacle.clone()),
+            reply => Ok(reply.map(|reply| (*component, reply))),
         }
     }
 }

@@ -28,6 +28,7 @@ const DEADLINE: Duration = Duration::from_mins(10);
 const SILENCE: SignedDuration = SignedDuration::from_secs(15);
 /// How long a host's names are taken to stay as they are.
 const IDENTITY_LIFETIME: Duration = Duration::from_secs(5);
+const ACTIVE_LIFETIME: Duration = Duration::from_secs(1);
 
 pub async fn wait(run: &Run<'_>, host: &Host, step: &Tracker<'_>) -> Result<String, Failure> {
     let mut watch = NodeWatch::new(run, host, run.limits.settle);
@@ -76,6 +77,7 @@ pub struct NodeWatch<'a> {
     known: Option<Known>,
     /// The host's clock at the first look.
     began: Option<Timestamp>,
+    seen_active: Option<Instant>,
     has_reported: bool,
 }
 
@@ -89,14 +91,27 @@ struct Known {
 
 impl<'a> NodeWatch<'a> {
     pub fn new(run: &'a Run<'a>, host: &'a Host, settle: Duration) -> Self {
-        Self { run, host, settling: Settling::new(settle), known: None, began: None, has_reported: false }
+        Self {
+            run,
+            host,
+            settling: Settling::new(settle),
+            known: None,
+            began: None,
+            seen_active: None,
+            has_reported: false,
+        }
     }
 
     pub async fn look(&mut self) -> Look {
         // Both feeds start now, so that their first lists are fetched while the host is asked.
         let (run, host, probe) = (self.run, self.host, self.run.probe(self.host));
         let _ = (run.nodes(), run.leases());
+        // While the Node itself says no, the host is seldom asked: the watch will tell when to.
+        if self.seen_active.is_some_and(|at| at.elapsed() < ACTIVE_LIFETIME) {
+            said_ready(&self.own_node().await?)?;
+        }
         let unit = self.unit().await?;
+        self.seen_active = unit.is_active().then(Instant::now);
         let began = *self.began.get_or_insert(unit.now);
         let settled = self.settling.judge(host, &unit);
         if !unit.is_active() {
@@ -118,7 +133,7 @@ impl<'a> NodeWatch<'a> {
         }
         // A report from before the wait counts only while the way to the API is still open.
         if reported < began
-            && let reply = probe.api_health(&api::url(run, host, identity)).await?
+            && let reply = probe.api_health(&api::url(run, host, identity.api_url.clone())).await?
             && !matches!(reply.answer, Answer::Http { .. })
         {
             return Err(Obstacle::not_yet(format!("{} says Ready, but {}", node.name(), reply.describe())));
@@ -177,9 +192,8 @@ impl<'a> NodeWatch<'a> {
             None => {
                 let probe = self.run.probe(self.host);
                 let install = probe.install().await?;
-                let unit = node_unit(self.host, &install)?;
-                let pid = probe.unit(unit).await?.main_pid;
-                let identity = probe.identity(Some(unit)).await?;
+                let pid = probe.unit_lately(node_unit(self.host, &install)?).await?.main_pid;
+                let identity = probe.identity(pid).await?;
                 Known { at: Instant::now(), install, identity, pid }
             }
         };

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::node::NodeWatch;
 use crate::cluster::Host;
-use crate::cluster::layout::Component;
 use crate::diagnose::live::Goal;
 use crate::finding::{Cause, Finding, Quote};
 use crate::phase::Run;
@@ -39,7 +38,7 @@ pub async fn wait(
 /// Fails where the host's kubelet is set to take another name. It needs no API.
 pub async fn require_name(run: &Run<'_>, host: &Host, expected: &str) -> Result<(), Obstacle> {
     let probe = run.probe(host);
-    let identity = probe.identity(probe.install().await?.unit(Component::Node)).await?;
+    let identity = probe.identity(probe.kubelet(&probe.install().await?).await?).await?;
     let actual = identity.node_name();
     if actual == expected || identity.cloud_provider.is_some() {
         return Ok(());

@@ -19,7 +19,8 @@ pub async fn wait(run: &Run<'_>, host: &Host, step: &Tracker<'_>) -> Result<Stri
 }
 
 pub async fn look(run: &Run<'_>, host: &Host, watch: &mut NodeWatch<'_>) -> Look {
-    let _ = run.subnets();
+    // Its first list is fetched while the host is asked.
+    let _ = uses_sdn(run, host).then(|| run.subnets());
     let node = watch.own_node().await?;
     match watch.mismatch(&node) {
         Some(mismatch) => Err(Obstacle::not_yet(mismatch)),
@@ -29,6 +30,9 @@ pub async fn look(run: &Run<'_>, host: &Host, watch: &mut NodeWatch<'_>) -> Look
 
 /// Whatever the Node is called.
 pub async fn of_node(run: &Run<'_>, host: &Host, node: &Node) -> Look {
+    if !uses_sdn(run, host) && node.spec.pod_cidr.is_some() {
+        return judge(node, Ok(None), false);
+    }
     let host_subnet = run.subnets().read(|subnets| match subnets {
         Ok(subnets) => Ok(subnets.get(node.name()).map(|own| own.subnet.clone())),
         Err(error) => Err(error.clone()),

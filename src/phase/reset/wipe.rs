@@ -61,19 +61,13 @@ impl Wipe<'_> {
         started: &mut bool,
     ) -> Result<Option<Engine>, Obstacle> {
         let Some(runtime) = &install.runtime else { return Ok(None) };
-        if self.check {
-            return Ok(self
-                .run
-                .probe(self.host)
-                .unit(&runtime.unit)
-                .await?
-                .is_active()
-                .then_some(runtime.engine));
+        let state = self.run.probe(self.host).unit(&runtime.unit).await?;
+        if self.check || state.is_active() {
+            return Ok(state.is_active().then_some(runtime.engine));
         }
-        let trouble = match start_if_dead(self.run, step, &runtime.unit, started).await {
-            Ok(state) if state.is_active() => return Ok(Some(runtime.engine)),
-            Ok(state) if state.sub.starts_with("auto-restart") => state.describe(),
-            Ok(state) => return Err(Obstacle::not_yet(state.describe())),
+        let trouble = match start_if_dead(self.run, step, &state, started).await {
+            Ok(()) if state.sub.starts_with("auto-restart") => state.describe(),
+            Ok(()) => return Err(Obstacle::not_yet(state.describe())),
             Err(obstacle @ (Obstacle::DeadEnd(_) | Obstacle::Fatal(_))) => obstacle.to_string(),
             Err(obstacle) => return Err(obstacle),
         };

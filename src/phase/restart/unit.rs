@@ -80,6 +80,15 @@ impl Attempt<'_> {
             Some(before) => (before.activation == unit.activation, before.now),
             None => (true, unit.now),
         };
+        // The start limit counts earlier starts too, and only a unit that is down has it reset.
+        if unit.is_dead()
+            && old_activation
+            && self.before.as_ref().is_some_and(UnitState::is_active)
+            && unit.has_hit_start_limit()
+        {
+            self.send(unit, "start").await?;
+            return Err(Obstacle::not_yet(format!("{name} had hit its start limit, and is being started")));
+        }
         if unit.is_dead() {
             return Err(self.revive(unit, sent_at).await.unwrap_or_else(|obstacle| obstacle));
         }
@@ -148,8 +157,9 @@ pub async fn queue(
         run.ledger.add(Finding::warning(failure::UNIT_NEEDS_RELOAD, message).on(host).help(help));
     }
     run.doctor.ignore_before(host, unit.now);
-    let script =
-        Script::changing(include_str!("scripts/restart-unit.sh")).args([verb, name]).arg(daemon_reload);
+    let script = Script::changing(include_str!("scripts/restart-unit.sh"))
+        .args([verb, name])
+        .args([daemon_reload, !unit.is_active()]);
     match run.send(host, &script).await {
         Err(error) if !error.was_sent() => return Err(Obstacle::Unseen { host: None, error }),
         Ok(output) if !output.success() => {

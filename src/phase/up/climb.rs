@@ -23,6 +23,8 @@ use crate::phase::start::{ensure_active, start_if_dead};
 use crate::wait::{Look, Obstacle, Tracker, Wait};
 
 const KUBELET_PORT: u16 = 10250;
+/// A survey would only slow a step that has just begun, on hosts that have just been checked.
+const USUAL_STEP: Duration = Duration::from_secs(5);
 
 /// Opens when the first of the hosts that provide something has it, and shuts when all have failed.
 pub struct Gate {
@@ -96,8 +98,6 @@ impl Climb<'_> {
         self.component(Component::Controllers).await?;
         self.host().is_node().then_some(())?;
         self.behind(self.api, "the API").await?;
-        // The first lists are fetched while the host is still being asked.
-        let _ = (self.requests.feed(self.run), self.run.nodes(), self.run.leases(), self.run.subnets());
         self.step("wait api", Wait::new("the API", Goal::ApiByName, DEADLINE), async |_| {
             api::look(self.run, self.host()).await
         })
@@ -105,9 +105,9 @@ impl Climb<'_> {
         if !self.has_static_pods() {
             self.start(Component::Node).await?;
         }
-        self.register().await?;
+        let mut watch = NodeWatch::new(self.run, self.host(), self.run.limits.settle);
+        self.register(&mut watch).await?;
 
-        let mut watch = self.watch();
         let wait = Wait::new("a subnet", Goal::Subnet, DEADLINE);
         self.step("wait subnet", wait, async |_| {
             let node = watch.own_node().await?;
@@ -120,7 +120,7 @@ impl Climb<'_> {
             }
         })
         .await?;
-        self.ready().await
+        self.ready(&mut watch).await
     }
 
     /// For `--check`.
@@ -163,7 +163,8 @@ impl Climb<'_> {
         let Some(unit) = self.inspected.install.unit(component) else { return Some(()) };
         let wait = Wait::new(format!("{unit} to be started"), Goal::Unit(unit.into()), DEADLINE);
         self.step(&format!("start {component}"), wait, async |step| {
-            let state = start_if_dead(self.run, step, unit, &mut false).await?;
+            let state = self.run.probe(self.host()).unit_lately(unit).await?;
+            start_if_dead(self.run, step, &state, &mut false).await?;
             if state.is_dead() {
                 return Ok(format!("started {unit}"));
             }
@@ -188,21 +189,15 @@ impl Climb<'_> {
             return Some(());
         }
         self.start(component).await?;
-        let wait = Wait::new(
-            format!("{component} to be healthy"),
-            Goal::Component(component),
-            control_plane::DEADLINE,
-        );
-        let look = async |_: &Tracker<'_>| {
-            control_plane::look(self.run, self.host(), &[component], Duration::ZERO).await
-        };
-        self.step(&format!("wait local {component}"), wait, look).await
+        let (wait, mut look) = control_plane::until_healthy(self.run, self.host(), component, Duration::ZERO);
+        self.step(&format!("wait local {component}"), wait, async |_| look().await).await
     }
 
-    async fn register(&self) -> Option<()> {
+    async fn register(&self, watch: &mut NodeWatch<'_>) -> Option<()> {
         let (run, host, lifecycle) = (self.run, self.host(), self.lifecycle);
         let unit = self.inspected.install.unit(Component::Node)?;
-        let mut watch = self.watch();
+        // The first lists are fetched while the host is still being asked.
+        let _ = (self.requests.feed(run), run.nodes());
         let mut objects = Needed::new([(&lifecycle.bootstrap_account, self.inspected.bootstraps)]);
         let (mut approved, mut is_stuck) = (0, false);
         self.step(
@@ -241,19 +236,19 @@ impl Climb<'_> {
         (!is_stuck || run.ledger.step(plugin::STEP, &host.name, repairing).await == Status::Ok).then_some(())
     }
 
-    async fn ready(&self) -> Option<()> {
+    async fn ready(&self, watch: &mut NodeWatch<'_>) -> Option<()> {
         let (run, host, lifecycle) = (self.run, self.host(), self.lifecycle);
         let unit = self.inspected.install.unit(Component::Node)?;
         let uses_sdn = subnet::uses_sdn(run, host) && self.inspected.bootstraps;
         let mut objects =
             Needed::new([(&lifecycle.sync, self.inspected.awaits_sync), (&lifecycle.sdn, uses_sdn)]);
-        let (mut watch, mut revived) = (NodeWatch::new(run, host, run.limits.settle), false);
+        let mut revived = false;
         self.step(
             &Condition::Node.step_name(),
             Wait::new("the node to be Ready", Goal::Ready, DEADLINE),
             async |step| {
                 // It may have given up on the subnet that is there by now.
-                start_if_dead(run, step, unit, &mut revived).await?;
+                start_if_dead(run, step, &run.probe(host).unit_lately(unit).await?, &mut revived).await?;
                 let ready = watch.look().await;
                 let has_joined = watch.is_ready_by_its_own_word();
                 self.requests.approve(run, &self.applicant(has_joined), step).await?;
@@ -295,6 +290,7 @@ impl Climb<'_> {
         wait: Wait,
         mut look: impl AsyncFnMut(&Tracker<'_>) -> Look,
     ) -> Option<()> {
+        let wait = Wait { usual: USUAL_STEP, ..wait };
         let waiting = async |step: &Tracker<'_>| self.run.wait(step, wait, async || look(step).await).await;
         (Box::pin(self.run.ledger.step(name, &self.host().name, waiting)).await == Status::Ok).then_some(())
     }

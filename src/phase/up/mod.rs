@@ -4,24 +4,23 @@ mod climb;
 mod hosts_file;
 mod objects;
 mod plugin;
+mod preflight;
 mod proof;
 mod requests;
 
-use futures_util::future::join_all;
+use futures_util::future::{join, join_all};
 
 use super::conditions::{control_plane, is_etcd, is_master};
 use super::{Run, reset};
 use crate::cluster::Host;
 use crate::cluster::layout::{Component, Lifecycle};
-use crate::diagnose::live;
 use crate::evidence::identity::Identity;
 use crate::evidence::install::Install;
 use crate::evidence::values;
-use crate::finding::{Cause, Finding, Refusal, Severity, Status};
+use crate::finding::{Cause, Finding, Refusal, Status};
 use crate::probe;
-use crate::probe::survey::{Depth, Scope, add_installer_checks, survey};
 use crate::remote::Script;
-use crate::wait::{Obstacle, Tracker};
+use crate::wait::Obstacle;
 use climb::{Climb, Gate};
 use hosts_file::Truth;
 use requests::Requests;
@@ -80,37 +79,29 @@ impl Up {
                     .map(|(one, _)| one.host.id),
             );
         }
-        if self.preflight && hosts.iter().any(|inspected| !inspected.dead.is_empty()) {
-            let stopped = preflight(run, &hosts).await;
-            hosts.retain(|inspected| !stopped.contains(&&*inspected.host.name));
-        }
+        let cleared =
+            async |wave| if self.preflight { preflight::passed(run, wave, &hosts).await } else { wave };
+        let (core, workers) = hosts.iter().partition(|one| is_master(one.host) || is_etcd(one.host));
+        let core: Vec<&Inspected<'_>> = cleared(core).await;
 
         let gate = |serves: fn(&Host) -> bool| {
             let all_are_targets = run.cluster.hosts.iter().filter(|host| serves(host)).count()
                 == targets.iter().filter(|host| serves(host)).count();
             Gate::new(
-                hosts.iter().filter(|inspected| serves(inspected.host)).count(),
+                core.iter().filter(|inspected| serves(inspected.host)).count(),
                 all_are_targets && targets.iter().any(|host| serves(host)),
             )
         };
         let (etcd, api, requests) = (gate(is_etcd), gate(is_master), Requests::default());
-        let climbs = hosts.iter().map(|inspected| {
+        let climb = async |inspected: &Inspected<'_>| {
             let was_mended = mended.contains(&inspected.host.id);
-            Climb {
-                run,
-                inspected,
-                lifecycle,
-                etcd: &etcd,
-                api: &api,
-                requests: &requests,
-                repair: self.repair,
-                was_mended,
-            }
-        });
-        join_all(climbs.map(
-            async |climb| if self.check { climb.foretell().await } else { Box::pin(climb.climb()).await },
-        ))
-        .await;
+            let (etcd, api, requests, repair) = (&etcd, &api, &requests, self.repair);
+            let climb = Climb { run, inspected, lifecycle, etcd, api, requests, repair, was_mended };
+            if self.check { climb.foretell().await } else { Box::pin(climb.climb()).await }
+        };
+        // The workers are checked while the control plane starts.
+        let workers = async { join_all(cleared(workers).await.into_iter().map(&climb)).await };
+        join(join_all(core.iter().copied().map(&climb)), workers).await;
         requests.report(run).await;
         locked.release(run).await;
         Ok(())
@@ -158,7 +149,7 @@ impl<'a> Inspected<'a> {
             }
         }
         Ok(Self {
-            identity: probe.identity(install.unit(Component::Node)).await?,
+            identity: probe.identity(probe.kubelet(&install).await?).await?,
             hosts_file: hosts_file.to_owned(),
             awaits_sync: lacks(lifecycle.synced_configuration),
             bootstraps: !lacks(lifecycle.bootstrap_kubeconfig),
@@ -183,41 +174,4 @@ fn is_configured(run: &Run<'_>, inspected: &Inspected<'_>, lifecycle: &Lifecycle
 fn not_installed(missing: &str, playbook: &str) -> Finding {
     Finding::error(Cause::ConfigMissing, format!("the installer has not put {missing} in place"))
         .help(format!("`up` is not the installer. Run openshift-ansible's {playbook}, then `up` again."))
-}
-
-/// Returns the hosts that are not to be started. What `up` mends itself, or may pass, stops none.
-async fn preflight<'a>(run: &Run<'_>, hosts: &[Inspected<'a>]) -> Vec<&'a str> {
-    let mut findings = Vec::new();
-    let checking = async |_: &Tracker<'_>| {
-        let hosts = hosts.iter().map(|inspected| inspected.host.name.to_string()).collect();
-        let scope = Scope { hosts, depth: Depth::Full, ..Scope::default() };
-        let mut snapshot = Box::pin(survey(run.fleet, run.cluster, &scope)).await;
-        add_installer_checks(&mut snapshot.plan, run.cluster, run.inventory);
-        findings = live::check(&snapshot, Vec::new()).findings;
-        Ok("names, ports, clocks and resources were looked at".to_owned())
-    };
-    run.ledger.step("check", "", checking).await;
-    let mut stopped = Vec::new();
-    for mut finding in findings.into_iter().filter(|finding| finding.severity < Severity::Info) {
-        let cause = Cause::of(finding.id);
-        if cause == Some(Cause::RuntimeDown) {
-            continue;
-        }
-        let blocks = finding.severity == Severity::Error && cause.is_some_and(Cause::needs_a_person);
-        let to_start = hosts
-            .iter()
-            .filter(|inspected| blocks && !inspected.dead.is_empty())
-            .map(|inspected| &*inspected.host.name);
-        let blocked: Vec<&str> =
-            to_start.filter(|&name| finding.hosts.iter().any(|host| host == name)).collect();
-        if blocked.is_empty() {
-            finding.severity = Severity::Warning;
-        }
-        for name in blocked.into_iter().filter(|name| !stopped.contains(name)).collect::<Vec<_>>() {
-            run.ledger.record("up", name, Status::Failed, format!("not started: {}", finding.id));
-            stopped.push(name);
-        }
-        run.ledger.add(finding);
-    }
-    stopped
 }

@@ -27,13 +27,9 @@ fi
 
 # containerd alone lists no pod names, but the kubelet links each log as POD_NAMESPACE_NAME-ID.log.
 tasks=$(ctr --connect-timeout 2s -n k8s.io tasks ls) || exit
-for link in /var/log/containers/*_kube-system_*.log; do
-    [ -L "$link" ] || continue
-    file=${link##*/} file=${file%.log}
-    id=${file##*-} pod=${file%%_*} name=${file##*_} name=${name%-*}
-    case $tasks in
-    *"$id"*) running=$(printf '%s\n' "$tasks" | awk -v id="$id" '$1 == id { print $3 == "RUNNING" ? "true" : "false" }') ;;
-    *) running=false ;;
-    esac
-    echo "container=$id $name $pod $running $(stat -c %y "$link" | sed 's/ /T/; s/ //')"
-done
+stat -c '%n %y' /var/log/containers/*_kube-system_*.log 2>/dev/null | tasks=$tasks awk '{
+    file = $1; sub(/.*\//, "", file); sub(/\.log$/, "", file)
+    id = pod = name = file; sub(/.*-/, "", id); sub(/_.*/, "", pod); sub(/.*_/, "", name); sub(/-[^-]*$/, "", name)
+    running = ENVIRON["tasks"] ~ ("\n" id " +[0-9]+ +RUNNING") ? "true" : "false"
+    print "container=" id, name, pod, running, $2 "T" $3 $4
+}'

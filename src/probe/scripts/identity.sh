@@ -1,6 +1,6 @@
 #!/bin/sh
-# identity.sh UNIT SETTINGS KUBECONFIGS CONTAINER: the host's names and addresses, and what its kubelet is told.
-# SETTINGS and KUBECONFIGS are lists of patterns. Of a kubeconfig only the server's address leaves the host.
+# identity.sh KUBECONFIGS SETTINGS PID CONTAINER: follows server.sh with the host's names and addresses, and what its
+# kubelet is told: that of this process or container, or by the files that match the patterns in SETTINGS.
 # shellcheck disable=SC2086
 read -r hostname </proc/sys/kernel/hostname
 { read -r machine_id </etc/machine-id; } 2>/dev/null
@@ -10,15 +10,7 @@ printf '%s\n' "hostname=$hostname" "machine_id=$machine_id" "fqdn=$(timeout 1 ho
     $3 ~ /^inet6?$/ { sub("/.*", "", $4); print "address=" $4 }
     $3 == "inet" && $2 == outward { print "default_address=" $4 }'
 
-pid=
-[ -z "$1" ] || pid=$(systemctl show -p MainPID -- "$1")
-pid=${pid#*=}
-if [ "${pid:-0}" != 0 ]; then
-    { echo "argument=$(tr '\0' ' ' <"/proc/$pid/cmdline")"; } 2>/dev/null
-fi
+[ -z "$3" ] || { echo "argument=$(tr '\0' ' ' <"/proc/$3/cmdline")"; } 2>/dev/null
 [ -z "$4" ] || timeout 5 docker inspect --type container --format 'argument={{join .Args " "}}' "$4" 2>/dev/null
-any_exists() { for file; do [ ! -e "$file" ] || return 0; done && false; }
 ! any_exists $2 ||
     grep -hv '^ *#' $2 2>/dev/null | grep -A 1 -E 'hostname-override|nodeName|cloud-provider' | sed 's/^/setting=/'
-! any_exists $3 ||
-    grep -hoE "server\"?: *[\"']?https://[^\"', }]+" $3 2>/dev/null | sed -n '1s/.*https:/server=https:/p'

@@ -13,13 +13,25 @@ if [ -n "$4" ]; then
     printf '%s\n' "$names" | grep -v '=k8s_'
 fi
 
+# Each name costs systemd a search, so it is asked only about those with a file or a cgroup.
+units='' places="/etc/systemd/system /run/systemd/system /run/systemd/transient /run/systemd/generator
+    /run/systemd/generator.late /lib/systemd/system /usr/lib/systemd/system /usr/local/lib/systemd/system
+    /sys/fs/cgroup/system.slice /sys/fs/cgroup/systemd/system.slice"
+for unit in $1; do
+    for place in $places; do
+        [ ! -e "$place/$unit.service" ] || { units="$units $unit" && break; }
+    done
+done
+[ -d /run/systemd/system ] || units=$1
+
 # One block for each unit, in the order asked. An alias shows under its target's id, hence the order.
-shown=$(systemctl show -p LoadState -p ActiveState -p UnitFileState -p ExecStart -- $1) || exit
+shown=
+[ -z "$units" ] || shown=$(systemctl show -p LoadState -p ActiveState -p UnitFileState -p ExecStart -- $units) || exit
 settings=
 for file in $3; do
     [ ! -f "$file" ] || [ ! -r "$file" ] || settings="$settings $file"
 done
-printf '%s\n' "$shown" | awk -v names="$1" '
+printf '%s\n' "$shown" | awk -v names="$units" '
     function find_socket(text) {
         if (!found && (found = match(text, /(crio|containerd)\.sock/))) print "socket=" substr(text, RSTART, RLENGTH)
     }

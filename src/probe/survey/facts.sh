@@ -1,9 +1,9 @@
 #!/bin/sh
-# facts.sh ETCD-PORTS [TOPIC SUBJECT]...: what a host is and has. ETCD-PORTS is a pattern such as `2379|2380`.
+# facts.sh ETCD-PORTS KUBELET-PID [TOPIC SUBJECT]...: what a host is and has. ETCD-PORTS is such as `2379|2380`.
 # Each answer starts with a line `@@ TOPIC SUBJECT`; a tool that is missing leaves it empty.
 exec 2>/dev/null
-etcd_ports=$1
-shift
+etcd_ports=$1 kubelet=$2
+shift 2
 
 section() { printf '\n@@ %s\n' "$*"; }
 
@@ -52,12 +52,6 @@ certificates() {
     esac
 }
 
-# What a running unit has in its environment outranks what its files say.
-proxy() {
-    pid=$(timeout 2 systemctl show -p MainPID "$1")
-    tr '\0' '\n' <"/proc/${pid#*=}/environ" | grep -iE '^(https?|no)_proxy='
-}
-
 cgroup_driver() {
     grep -vE '^[[:space:]]*#' "$1" | sed 's/SystemdCgroup *= *true/cgroup-driver systemd/; s/SystemdCgroup *= *false/cgroup-driver cgroupfs/' |
         grep -A 1 -iE 'cgroup[-_]?(driver|manager)' | grep -owE 'systemd|cgroupfs' | head -n 1
@@ -74,7 +68,8 @@ while [ $# -ge 2 ]; do
     present) if [ -d "$2" ]; then find "$2/" -mindepth 1 -maxdepth 1 ! -name lost+found -print -quit; else echo "$2"; fi ;;
     certificates) certificates "$2" ;;
     urls) grep -nE "https?://[][A-Za-z0-9.:_-]+:($etcd_ports)" "$2" | grep -vE '^[0-9]+:[[:space:]]*#' | head -n 50 ;;
-    unit-proxy) proxy "$2" ;;
+    # What a running unit has in its environment outranks what its files say.
+    unit-proxy) tr '\0' '\n' <"/proc/$kubelet/environ" | grep -iE '^(https?|no)_proxy=' ;;
     file-proxy) grep -iE '^(export +)?(https?|no)_proxy=' "$2" ;;
     disk) timeout 1 stat -f -c '%S %b %a %c %d' "$2" ;;
     sysctl) cat "/proc/sys/$2" ;;

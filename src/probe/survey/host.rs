@@ -38,8 +38,9 @@ impl Survey<'_> {
             };
             let depth = if of_interest { self.scope.depth } else { Depth::Light };
             // In turn: a second shell would cost more than it saves.
-            let identity = probe.identity(install.unit(Component::Node)).await?;
-            let facts = facts(probe, &install, depth).await?;
+            let kubelet = probe.kubelet(&install).await?;
+            let identity = probe.identity(kubelet).await?;
+            let facts = facts(probe, &install, kubelet, depth).await?;
             let since = self.scope.since.get(&member.name).copied();
             let is_root = probe.remote.is_root() != Some(false);
             let gaps = Vec::from_iter((!is_root).then(|| {
@@ -63,7 +64,7 @@ impl Survey<'_> {
         let script = Script::reading(include_str!("paths.sh"))
             .args([lookup, dial])
             .arg(questions::ROUTES_AT_ONCE)
-            .arg([probe.layout.node_kubeconfigs, probe.layout.admin_kubeconfigs].concat().join(" "))
+            .arg(probe.kubeconfigs())
             .args(routes.iter().flat_map(questions::Route::arguments))
             .timeout(Duration::from_secs_f64(10.0 + batches * (lookup + 2.0 * dial)));
         let output = probe
@@ -116,7 +117,7 @@ impl Survey<'_> {
         let names: BTreeSet<&str> = own.chain(runtime).chain(extra).collect();
         let all_well = seen.health.values().all(Reply::is_healthy);
         let look = async |name: &str| {
-            let state = probe.unit(name).await?;
+            let state = probe.unit_lately(name).await?;
             let settled = state.active_for.is_some_and(|time| time > Duration::from_secs(30));
             let quiet = settled && (Some(name) == runtime || all_well && !of_interest);
             let journal = if quiet { None } else { probe.journal(name, LOG_LINES, seen.since).await.ok() };
@@ -126,9 +127,13 @@ impl Survey<'_> {
     }
 }
 
-async fn facts(probe: &Probe, install: &Install, depth: Depth) -> Result<Facts, Error> {
-    let script =
-        Script::reading(include_str!("facts.sh")).args(questions::facts(probe.layout, install, depth));
+async fn facts(probe: &Probe, install: &Install, kubelet: Option<u32>, depth: Depth) -> Result<Facts, Error> {
+    let script = Script::reading(include_str!("facts.sh")).args(questions::facts(
+        probe.layout,
+        install,
+        kubelet,
+        depth,
+    ));
     let sent = Timestamp::now();
     let output = probe.remote.run(&script.timeout(FACTS_TIMEOUT)).await?;
     let facts = Facts::parse(&output.stdout, sent..Timestamp::now());

@@ -32,7 +32,6 @@ pub struct Scope {
     pub since: HashMap<String, Timestamp>,
     pub depth: Depth,
     pub relevant: Relevant,
-    pub followed: Followed,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,7 +50,13 @@ struct Survey<'a> {
     plan: &'a Plan,
 }
 
-pub async fn survey(fleet: &Fleet, cluster: &Cluster, scope: &Scope) -> Snapshot {
+/// `followed` is asked only once the objects are needed.
+pub async fn survey(
+    fleet: &Fleet,
+    cluster: &Cluster,
+    scope: &Scope,
+    followed: impl FnOnce() -> Followed,
+) -> Snapshot {
     let (plan, members) = (plan::of(cluster), plan::members(cluster, &scope.hosts));
     let (taken, began) = (Timestamp::now(), Instant::now());
     let survey = &Survey { fleet, scope, plan: &plan };
@@ -117,10 +122,11 @@ pub async fn survey(fleet: &Fleet, cluster: &Cluster, scope: &Scope) -> Snapshot
         if scope.depth == Depth::Light {
             masters.await;
         }
+        let namespaces = cluster.layout().needs.system_namespaces;
         tokio::select! {
             biased;
             reason = api_is_down => Err(reason.to_owned()),
-            objects = objects::gather(fleet, cluster.layout().needs.system_namespaces, scope) => objects.map_err(|error| error.to_string()),
+            objects = objects::gather(fleet, namespaces, scope, followed()) => objects.map_err(|error| error.to_string()),
         }
     };
     let (hosts, objects) = tokio::join!(join_all(looks), objects);

@@ -25,8 +25,13 @@ pub enum Relevant {
     All,
 }
 
-pub async fn gather(fleet: &Fleet, namespaces: &[&str], scope: &Scope) -> Result<Objects, ApiError> {
-    let Followed { nodes, leases, host_subnets } = scope.followed.clone();
+pub async fn gather(
+    fleet: &Fleet,
+    namespaces: &[&str],
+    scope: &Scope,
+    followed: Followed,
+) -> Result<Objects, ApiError> {
+    let Followed { nodes, leases, host_subnets } = followed;
     let nodes = match nodes {
         Some(nodes) => nodes,
         None => fleet.api.list::<Node>("").await?.items,

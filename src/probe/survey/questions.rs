@@ -83,7 +83,7 @@ pub fn routes(
 }
 
 /// The arguments of `facts.sh`.
-pub fn facts(layout: &Layout, install: &Install, depth: Depth) -> Vec<String> {
+pub fn facts(layout: &Layout, install: &Install, kubelet: Option<u32>, depth: Depth) -> Vec<String> {
     let needs = &layout.needs;
     let has = |component| install.runners.contains_key(&component);
     let mut topics = BTreeSet::from([("basics", "-"), ("disk", needs.data_volume)]);
@@ -98,7 +98,7 @@ pub fn facts(layout: &Layout, install: &Install, depth: Depth) -> Vec<String> {
     for &(_, file) in needs.environments.iter().filter(|(owner, _)| has(*owner)) {
         ask("file-proxy", &[file]);
     }
-    ask("unit-proxy", install.unit(Component::Node).as_slice());
+    ask("unit-proxy", kubelet.and(install.unit(Component::Node)).as_slice());
     ask("urls", if has(Component::Api) { needs.api_settings } else { &[] });
     ask("urls", if has(Component::Etcd) { layout.etcd_settings } else { &[] });
 
@@ -127,5 +127,5 @@ pub fn facts(layout: &Layout, install: &Install, depth: Depth) -> Vec<String> {
     let etcd_rules = needs.ports.iter().filter(|rule| rule.server == Component::Etcd);
     let etcd_ports: Vec<String> = etcd_rules.filter_map(|rule| Some(rule.port.tcp(0)?.to_string())).collect();
     let pairs = topics.into_iter().flat_map(|(topic, subject)| [topic, subject]).map(str::to_owned);
-    std::iter::once(etcd_ports.join("|")).chain(pairs).collect()
+    [etcd_ports.join("|"), kubelet.unwrap_or(0).to_string()].into_iter().chain(pairs).collect()
 }

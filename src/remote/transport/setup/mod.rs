@@ -12,7 +12,9 @@ use crate::inventory::expand_home;
 use crate::remote::error::{Error, Kind};
 use crate::remote::login::{KeyFile, LOOKUP_ALLOWANCE, Ssh};
 use options::Options;
-use reports::Defaults;
+
+/// The keywords for which it matters whether the user set them, or this machine's crypto policy.
+const BY_POLICY: [&str; 3] = ["kexalgorithms", "pubkeyacceptedalgorithms", "pubkeyacceptedkeytypes"];
 
 pub struct Setup {
     pub arguments: Vec<String>,
@@ -21,14 +23,18 @@ pub struct Setup {
     pub has_openssh: bool,
     hostname: String,
     options: Rc<Options>,
-    defaults: Rc<Defaults>,
+    /// What ssh does for a user who has set nothing: without this machine's settings, and with them.
+    compiled: Rc<Options>,
+    system: Rc<Options>,
 }
 
 impl Setup {
     pub async fn query(ssh: &Ssh, timeout: Duration, reports: &Reports) -> Result<Self, Error> {
         let arguments = ssh.arguments(timeout);
-        let (reported, defaults) =
-            tokio::join!(reports.about(ssh, &arguments, timeout), reports.defaults(&ssh.program, timeout));
+        let (reported, compiled) = tokio::join!(
+            reports.about(ssh, &arguments, timeout),
+            reports.given_only("/dev/null", &ssh.program, timeout)
+        );
         let reported = reported?;
         let has_openssh = reported.is_some();
         let (hostname, options) = match reported {
@@ -39,7 +45,11 @@ impl Setup {
             }
             None => return Err(Error::new(Kind::Setting, format!("there is no program {}", ssh.program))),
         };
-        let mut setup = Self { arguments, timeout, has_openssh, hostname, options, defaults };
+        let system = match BY_POLICY.iter().all(|keyword| options.all(keyword) == compiled.all(keyword)) {
+            true => Rc::clone(&compiled),
+            false => reports.given_only("/etc/ssh/ssh_config", &ssh.program, timeout).await,
+        };
+        let mut setup = Self { arguments, timeout, has_openssh, hostname, options, compiled, system };
         if let Some(seconds) = setup.number("connecttimeout").filter(|&seconds| seconds > 0) {
             setup.timeout = Duration::from_secs(seconds.into());
         }
@@ -64,13 +74,12 @@ impl Setup {
 
     /// The keywords that do not have OpenSSH's own default.
     pub fn customised(&self) -> impl Iterator<Item = &str> {
-        self.options.keywords().filter(|key| self.all(key) != self.defaults.compiled.all(key))
+        self.options.keywords().filter(|key| self.all(key) != self.compiled.all(key))
     }
 
-    /// The value is OpenSSH's own default or this machine's.
+    /// Of a keyword in [`BY_POLICY`]: its value is OpenSSH's own default or this machine's.
     pub fn is_stock(&self, keyword: &str) -> bool {
-        let Defaults { compiled, system } = &*self.defaults;
-        [compiled, system].iter().any(|stock| stock.all(keyword) == self.all(keyword))
+        [&self.compiled, &self.system].iter().any(|stock| stock.all(keyword) == self.all(keyword))
     }
 
     pub fn keys(&self) -> impl Iterator<Item = KeyFile> {
@@ -102,7 +111,8 @@ impl Setup {
     pub fn key_exchanges(&self) -> Option<String> {
         let mut names: Vec<_> = self.get("kexalgorithms")?.split(',').collect();
         if self.is_stock("kexalgorithms") {
-            names.sort_by_key(|name| !name.starts_with("curve25519"));
+            // sshd has OpenSSL do the first, and does the second in portable C.
+            names.sort_by_key(|name| (*name != "ecdh-sha2-nistp256", !name.starts_with("curve25519")));
         }
         Some(names.join(","))
     }

@@ -19,16 +19,10 @@ use crate::remote::transport::process::cannot_start;
 
 #[derive(Default)]
 pub struct Reports {
-    /// By program.
-    defaults: Memo<String, Defaults>,
+    /// By program and configuration file.
+    stock: Memo<(String, &'static str), Rc<Options>>,
     /// By arguments: the report on the first host that had them.
     first: Memo<Vec<String>, Option<Report>>,
-}
-
-/// What ssh does for a user who has set nothing.
-pub struct Defaults {
-    pub compiled: Rc<Options>,
-    pub system: Rc<Options>,
 }
 
 struct Report {
@@ -62,16 +56,13 @@ impl Reports {
         Ok(ask().await?.map(|own| (own.options.hostname().to_owned(), own.options)))
     }
 
-    pub async fn defaults(&self, program: &str, timeout: Duration) -> Rc<Defaults> {
-        let with = async |config: &str| {
+    /// The options where ssh reads no other file than `config`.
+    pub async fn given_only(&self, config: &'static str, program: &str, timeout: Duration) -> Rc<Options> {
+        let query = async || {
             let report = report(program, &["-F".into(), config.into()], "localhost", timeout).await;
             report.ok().flatten().map(|report| report.options).unwrap_or_default()
         };
-        let query = async || {
-            let (compiled, system) = tokio::join!(with("/dev/null"), with("/etc/ssh/ssh_config"));
-            Defaults { compiled, system }
-        };
-        self.defaults.get(program.to_owned(), query).await
+        Rc::clone(&*self.stock.get((program.to_owned(), config), query).await)
     }
 }
 

@@ -1,0 +1,14 @@
+# Follows job.sh in a shell of its own, which neither the end of the connection nor a `stop` reaches.
+# shellcheck shell=sh disable=SC2154 # The request also sets seconds and "$@".
+
+sleep "$seconds" >/dev/null &
+timer=$!
+
+exec 3>&1
+# The second cat spares the script a SIGPIPE when the connection has gone.
+{ run "$@" | { trap '' TERM; cat || cat >/dev/null; } >&3; } 5>&1 | { report; kill -KILL $timer; } &
+
+# A script that ends in time may leave a daemon.
+wait $timer
+[ $? = 137 ] || end_rest
+exit 0
