@@ -20,7 +20,7 @@ requests_during() {
 load() {
     lab exec "$host" sh -c "$unmeet" >/dev/null
     echo "wait $3: $(($(requests_during ours "$3" --deadline 66s) - idle)) requests;" \
-        "an until loop, $(($(requests_during theirs "$1" "$2" 11) - idle))"
+        "an until loop, $(($(requests_during until_loop "$1" "$2" 11) - idle))"
     lab exec "$host" sh -c "$meet" >/dev/null
 }
 

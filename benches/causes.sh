@@ -1,5 +1,5 @@
 #!/bin/bash
-# From a fault to its named cause, against the end of upstream's loop. The loops take 22 minutes.
+# From a fault to its named cause, against the end of upstream's loop. The loops take half an hour.
 # shellcheck source=benches/lib.sh
 . "$(dirname "$0")/lib.sh"
 enter_lab "$@"
@@ -10,9 +10,7 @@ names() {
     [[ $id == "$1" ]]
 }
 
-gives_up() {
-    ! playbook pipelining until -l "$1" -e "$(jq -nc --arg query "$2" --arg tries "$3" --arg pods "${4:-}" '{$query, $tries, $pods}')"
-}
+gives_up() { ! until_loop "$@"; }
 
 # race FAULT WAIT HOST QUERY TRIES [PODS]: the tries are those of openshift-ansible 3.11, 5 s apart.
 race() {

@@ -3,9 +3,6 @@
 
 ours() { "$BRINGUP" wait "$@" -i "$LAB_INVENTORY" --settle 0 -e openshift_use_openshift_sdn=true; }
 
-# theirs HOSTS QUERY RETRIES: upstream's loop at its shortest delay.
-theirs() { playbook pipelining until -l "$1" -e "$(jq -nc --arg query "$2" --arg tries "$3" '{$query, $tries}')"; }
-
 unit_is_active() {
     demo_unit "$NODE"
     host=$NODE unmeet='systemctl stop demo' meet='systemctl start demo'

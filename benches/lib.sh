@@ -51,6 +51,11 @@ playbook() {
     env "${settings[@]}" "$PEERS/bin/ansible-playbook" -i "$LAB_INVENTORY" "$BENCHES/peers/$2.yml" "${@:3}"
 }
 
+# until_loop HOSTS QUERY RETRIES [PODS]: upstream's loop at its shortest delay.
+until_loop() {
+    playbook pipelining until -l "$1" -e "$(jq -nc --arg query "$2" --arg tries "$3" --arg pods "${4:-}" '{$query, $tries, $pods}')"
+}
+
 # against_ansible LABEL OURS RUNS FORKS NAME: compares with the fastest way to run a playbook. FORKS is a list,
 # of which the best is left in $best_forks.
 against_ansible() {

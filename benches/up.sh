@@ -1,6 +1,6 @@
 #!/bin/bash
 # What `up` adds to the components' own time: the stretches of a fresh install in which they wait for it.
-# Usage: benches/run up [ROUNDS]   (default: 3)
+# Usage: benches/run up [ROUNDS]   (default: 9)
 # shellcheck disable=SC2016 # The hosts' shells expand them.
 # shellcheck source=benches/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -17,7 +17,7 @@ observer='stamp() { while read -r line; do echo "${EPOCHREALTIME/./} $1 $line"; 
 
 started() { lab exec "$1" sh -c 'date -d "$(systemctl show -P InactiveExitTimestamp --timestamp us origin-node)" +%s%6N'; }
 
-for _ in $(seq "${1:-3}"); do
+for _ in $(seq "${1:-9}"); do
     "$BRINGUP" reset --yes -i "$LAB_INVENTORY" >/dev/null 2>&1
     ansible-playbook -i "$LAB_INVENTORY" "$BENCHES/../examples/lab/install.yml" >/dev/null </dev/null
     lab exec $MASTER sh -c 'systemd-run --quiet --collect --unit observer -E HOME=/root -p StandardOutput=truncate:/run/observed bash -c "$(cat)"' <<<"${observer//\$/\$\$}"
@@ -32,7 +32,10 @@ for _ in $(seq "${1:-3}"); do
         # Until they run, nobody signs.
         $2 == "controllers" { approving = 0; for (name in asked) asked[name] = $1 }
         $2 == "csr" && $NF ~ /^Approved/ && $3 in asked && !done[$3]++ && gap(asked[$3], $1) > approving { approving = gap(asked[$3], $1) }
-        $2 == "csr" && $NF ~ /Issued/ && !issued[$3]++ { last = $1 }
+        # A serving certificate would have been there sooner by the time that its approval took.
+        $2 == "csr" && $NF == "Pending" && /serving/ && !($3 in serving) { serving[$3] = $1 }
+        $2 == "csr" && $NF ~ /^Approved/ && $3 in serving && !($3 in delay) { delay[$3] = $1 - serving[$3] }
+        $2 == "csr" && $NF ~ /Issued/ && !issued[$3]++ && $1 - delay[$3] > last { last = $1 - delay[$3] }
         $2 == "nodes" && $4 == "Ready" && !ready[$3]++ { last = $1 }
         END {
             if (!api || !last) exit 1
@@ -40,4 +43,6 @@ for _ in $(seq "${1:-3}"); do
             printf "up took %.0f ms, and added %.0f: %.0f before the first start, %.0f from the API to a worker, %.0f to approve, %.0f at the end\n",
                 gap(began, ended), checking + joining + approving + ending, checking, joining, approving, ending
         }'
-done
+done | tee "$SCRATCH/rounds"
+added() { awk '{ print $7 + 0 }' "$SCRATCH/rounds" | percentile "$1"; }
+echo "up added $(added 50) ms in the median, and $(added 100) ms at worst"

@@ -28,7 +28,7 @@ lags() {
 # lag SAYS QUERY WAIT...
 lag() {
     lags "$rounds" 2000 "$1" ours "${@:3}" >"$SCRATCH/ours"
-    lags 3 5000 RETRYING theirs "$host" "$2" 9 >"$SCRATCH/theirs"
+    lags 3 5000 RETRYING until_loop "$host" "$2" 9 >"$SCRATCH/theirs"
     echo "lag of wait $3: median $(percentile 50 <"$SCRATCH/ours") ms, 95th percentile $(percentile 95 <"$SCRATCH/ours") ms;" \
         "an until loop, at worst $(percentile 100 <"$SCRATCH/theirs") ms"
 }

@@ -16,13 +16,14 @@ use crate::inventory::{Inventory, TextFile};
 const EXAMPLES: &str = "\
 Examples:
   ssh master-1 journalctl -u origin-node --no-pager | bringup explain -
-  bringup explain install.log messages.gz -i hosts.ini --hosts-file etc-hosts";
+  bringup explain install.log messages.gz -i hosts.ini --hosts-file etc-hosts
+  bringup explain bundle.json";
 
 /// Name the cause of a failed bring-up from logs, or from a saved bundle
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Journals, container logs, an installer's output or Rancher's JSON, plain or gzip; `-` is stdin
+    /// Journals, container logs, an installer's output, Rancher's JSON or one bundle, plain or gzip; `-` is stdin
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// A copy of a host's /etc/hosts, to point at the line to change; repeatable
@@ -40,7 +41,7 @@ pub fn run(args: Args, output: OutputArgs) -> Result<Answer, Refusal> {
     let hosts_files = args.hosts_file.iter().map(|path| Ok(HostsFile::parse(TextFile::read(path)?.source)));
     let hosts_files = hosts_files.collect::<Result<Vec<_>, Refusal>>()?;
 
-    let (mut clues, mut cut_short) = (Clues::default(), Vec::new());
+    let (mut clues, mut doubts) = (Clues::default(), Vec::new());
     for path in &args.files {
         let name = if is_stdin(path) { "stdin".into() } else { path.to_string_lossy() };
         let unreadable =
@@ -56,20 +57,25 @@ pub fn run(args: Args, output: OutputArgs) -> Result<Answer, Refusal> {
             let outcome = super::diagnose::report(&bundle::read(&name, input)?, output.format);
             return Ok(Outcome { exit: Some(Exit::Done), ..outcome }.into());
         }
+        if bundle::is_mentioned(&start) {
+            let message = format!("{name} seems to hold a bundle amid other text, and was read as a log");
+            let help = "Cut it down to the bundle's JSON, from its first `{` to its last `}`.";
+            doubts.push(Finding::warning(failure::INPUT_UNREADABLE, message).help(help));
+        }
         let before = clues.lines();
         match clues.read(&name, input) {
             Ok(()) => {}
             Err(error) if clues.lines() == before => return Err(unreadable(error).into()),
             Err(error) => {
                 let message = format!("{name} breaks off after line {}: {error}", clues.lines() - before);
-                cut_short.push(Finding::warning(failure::INPUT_UNREADABLE, message));
+                doubts.push(Finding::warning(failure::INPUT_UNREADABLE, message));
             }
         }
     }
 
     let context = Context { inventory, cluster: cluster.as_ref(), hosts_files: &hosts_files };
     let mut outcome = Outcome::from(logs::judge(&clues, &context));
-    outcome.findings.extend(cut_short);
+    outcome.findings.extend(doubts);
     outcome.steps = playbook::failures(&clues);
     outcome.summary = Some(summary(&outcome, clues.lines()));
     outcome.exit = Some(Exit::Done);

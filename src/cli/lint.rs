@@ -7,7 +7,7 @@ use encoding_rs::UTF_8;
 
 use super::sources::InventoryArgs;
 use super::{Answer, OutputArgs};
-use crate::cluster::{Cluster, HostsFile, Release};
+use crate::cluster::{Cluster, Distribution, HostsFile, Release};
 use crate::finding::{Finding, Outcome, Refusal, failure, mask};
 use crate::inventory::{Config, Inventory, TextFile};
 use crate::lint::{self, fix};
@@ -52,6 +52,8 @@ pub struct Args {
 struct Linted {
     findings: Vec<Finding>,
     files: Vec<TextFile>,
+    /// Some inventory got the general rules only.
+    is_unrecognised: bool,
 }
 
 pub fn run(args: Args, output: OutputArgs) -> Result<Answer, Refusal> {
@@ -73,6 +75,11 @@ pub fn run(args: Args, output: OutputArgs) -> Result<Answer, Refusal> {
         if !fixed.is_empty() {
             linted = args.lint()?;
         }
+    }
+    if linted.is_unrecognised && output.format == Format::Human {
+        let note =
+            "no known installer was recognised, so only the general rules ran; --distribution names one";
+        let _ = writeln!(io::stderr(), "note: {note}");
     }
     let diff = args.diff.then(|| linted.fixed().iter().map(|(file, text)| diff(file, text)).collect());
     let outcome = Outcome { findings: linted.findings, strict: args.strict, ..Outcome::default() };
@@ -111,8 +118,10 @@ impl Args {
         }
         let loaded = sources.load_leniently(self.run_scripts)?;
         let inventory = &loaded.inventory;
-        let mut findings =
-            lint::inventory(inventory, &Cluster::new(inventory, self.release), hosts_files, loaded.findings);
+        let cluster = Cluster::new(inventory, self.release);
+        linted.is_unrecognised |=
+            cluster.distribution == Distribution::Unrecognised && !cluster.hosts.is_empty();
+        let mut findings = lint::inventory(inventory, &cluster, hosts_files, loaded.findings);
         lint::ignore_in_project(&mut findings, &loaded.config, &self.ignore)?;
         if sources.limit.is_some() {
             let in_limit = |name: &String| {

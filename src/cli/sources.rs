@@ -22,7 +22,7 @@ pub struct InventoryArgs {
     /// Variables that override all others: `name=value`, YAML, JSON or `@file`; repeatable
     #[arg(short, long, value_name = "VARS")]
     extra_vars: Vec<String>,
-    /// What installs the cluster [default: as the inventory tells, or else its masters]
+    /// What installs the cluster [default: as the inventory tells; a command that logs in also asks the masters]
     #[arg(long, value_enum, value_name = "NAME", ignore_case = true)]
     distribution: Option<Distribution>,
     /// Where the playbook's own group_vars and host_vars are [default: the working directory]

@@ -6,8 +6,8 @@ pub mod identity;
 pub mod install;
 pub mod log;
 pub mod objects;
-pub mod petition;
 pub mod rancher;
+pub mod request;
 pub mod snapshot;
 pub mod unit;
 

@@ -87,7 +87,12 @@ impl Report {
         }
         let steps = STATUSES.into_iter().filter_map(|status| {
             let count = self.steps.iter().filter(|step| step.status == status).count();
-            (count > 0).then(|| format!("{count} {}", status.word()))
+            (count > 0).then_some((count, status.word()))
+        });
+        let steps = steps.enumerate().map(|(index, (count, status))| match (index, count) {
+            (0, 1) => format!("1 step {status}"),
+            (0, _) => format!("{count} steps {status}"),
+            _ => format!("{count} {status}"),
         });
         let findings =
             [Severity::Error, Severity::Warning, Severity::Info].into_iter().filter_map(|severity| {
@@ -100,8 +105,8 @@ impl Report {
         let counts = match (steps.is_empty(), findings.is_empty()) {
             (true, true) => "no findings".to_owned(),
             (true, false) => findings,
-            (false, true) => format!("steps {steps}"),
-            (false, false) => format!("steps {steps}; {findings}"),
+            (false, true) => steps,
+            (false, false) => format!("{steps}; {findings}"),
         };
         let verdict = match self.exit {
             Exit::Done => "",

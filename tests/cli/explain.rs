@@ -168,3 +168,9 @@ fn what_cannot_be_read_is_refused() {
         assert_eq!(explain(&[], &[path]).exits(2).ids(), ["input-unreadable"]);
     }
 }
+
+#[test]
+fn a_bundle_amid_other_text_is_not_taken_for_an_empty_log() {
+    let finding = &document("Here it is:\n```\n{\n  \"bringup_bundle\": 1\n}\n```\n")["findings"][0];
+    assert!(finding["message"].to_string().contains("log seems to hold a bundle"), "{finding}");
+}

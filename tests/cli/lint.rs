@@ -140,3 +140,10 @@ fn rule_lists_ids_and_documents_one() {
     assert_eq!(rule(&["duplicate-ip", "--format=json"]).exits(0).json()["rules"][0]["kind"], "rule");
     assert!(rule(&["duplicate-ips"]).exits(2).stdout.contains("Did you mean duplicate-ip?"));
 }
+
+#[test]
+fn it_says_when_only_the_general_rules_ran() {
+    let folder = folder(&[("plain", b"[workers]\nw1\n"), ("good", GOOD.as_bytes())]);
+    let notes = ["plain", "plain --distribution kubeadm", "good"].map(|args| lint(&folder, args).stderr);
+    assert_eq!(notes.map(|note| note.contains("only the general rules ran")), [true, false, false]);
+}

@@ -134,7 +134,7 @@ fn make_awkward(lab: &Lab, host: &str) {
 }
 
 #[test]
-fn a_banner_a_foreign_locale_and_full_disks_change_no_verdict() {
+fn a_banner_a_foreign_locale_full_disks_and_a_jumping_clock_give_no_false_verdict() {
     let lab = Lab::take();
     hold(&lab);
     HOSTS.iter().for_each(|host| make_awkward(&lab, host));
@@ -152,7 +152,16 @@ fn a_banner_a_foreign_locale_and_full_disks_change_no_verdict() {
         "ls /absent; true",
     ]);
     assert!(login.contains("Willkommen") && login.contains("Zugriff"), "{login}");
-    assert_each(&disrupt(&lab, "awkward hosts", "true", "true"), "awkward hosts", |ran| ran.code == 3);
+    // The kernel's clock is this machine's, so it is the program that tells the time which jumps.
+    for days in ["-2", "+2"] {
+        let jump = format!(
+            r#"printf '#!/bin/sh\nexec /usr/bin/date -d "{days} days" "$@"' >/run/date; install /run/date /usr/local/sbin/"#
+        );
+        let ended = disrupt(&lab, "a clock that jumps", &jump, "rm -f /usr/local/sbin/date");
+        assert_each(&ended, "awkward hosts", |ran| {
+            ran.code == 3 || ran.code == 1 && ran.ids()[0] == "clock-skew"
+        });
+    }
 
     let all = start_all(&lab, Duration::from_mins(3));
     HOSTS.iter().for_each(|host| drop(lab.on(host, "rm /var/lib/hold; nft delete table inet hold || true")));

@@ -4,7 +4,8 @@ use base64::Engine;
 use rustix::process::Signal;
 
 use crate::harness::{Lab, MASTER, NODE1, NODE2};
-use crate::support::Ran;
+use crate::plans::plan;
+use crate::support::{Ran, run};
 
 const NODE_CONFIG: &str = "/etc/origin/node/node-config.yaml";
 
@@ -137,6 +138,31 @@ fn only_a_request_that_is_provably_the_hosts_is_approved() {
     assert_eq!(ran.ids(), ["csr-foreign"; 3]);
     let pending = lab.on(MASTER, "kubectl get csr | awk '/Pending/ { print $1 }' | sort | xargs");
     assert_eq!(pending, "foreign-address foreign-requester second-join");
+
+    // Nodes that cannot be listed may be there all the same.
+    let hide_nodes = r#"printf '#!/bin/sh\ncase "$*" in */v1/nodes*) exit 1; esac\nexec %s "$@"' $(which kubectl) >/run/hide
+        install /run/hide /usr/local/sbin/kubectl"#;
+    lab.meddle(MASTER, hide_nodes, "rm /usr/local/sbin/kubectl");
+    let ran = lab.bringup("up -l node1* --deadline 5s").exits(3);
+    assert_eq!(ran.steps().last().unwrap(), "node1 timeout register node");
+    assert!(lab.on(MASTER, "kubectl get csr second-join").contains("Pending"));
+}
+
+#[test]
+fn a_host_that_fails_its_check_is_not_started_and_the_others_are() {
+    let lab = Lab::take();
+    lab.verb(["fault", "name-unresolvable", NODE2]);
+    for host in [NODE1, NODE2] {
+        lab.meddle(host, "systemctl stop origin-node", "systemctl start --no-block origin-node");
+    }
+    let ran = lab.bringup("up --deadline 2m").exits(1);
+    assert_eq!(ran.finding("name-unresolvable")["host"], NODE2);
+    let steps = ran.steps();
+    assert!(
+        ["node1 ok wait node", "node2 failed up"].iter().all(|step| steps.contains(&step.to_string())),
+        "{steps:?}"
+    );
+    assert_eq!(lab.on(NODE2, "systemctl is-active origin-node || true"), "inactive");
 }
 
 #[test]
@@ -209,6 +235,34 @@ fn a_temporary_edit_is_put_back_however_the_run_ends() {
     cut_short(Signal::KILL);
     lab.on(NODE1, "timeout 40 sh -c 'while [ -e /var/lib/bringup/temporary-edit ]; do sleep 0.2; done'");
     assert_eq!(config(), original, "by the host, once the lease has run out");
+
+    let directory = tempfile::tempdir().unwrap();
+    let steps = format!(
+        "- {{bringup: up --repair --no-preflight, limit: node1*, deadline: 15s, on_failure: continue}}
+- {{name: as before, remote: '! grep temporary {NODE_CONFIG}', limit: node1*}}"
+    );
+    let steps = lab.bringup(&plan(&directory, &steps)).steps();
+    assert!(steps.contains(&"node1 timeout repair first registration".into()), "{steps:?}");
+    assert_eq!(steps.last().unwrap(), "node1 ok as before", "before the plan's next step");
+
+    let blank = concat!(
+        include_str!("../../src/phase/lock/place.sh"),
+        include_str!("../../src/phase/up/scripts/blank-plugin.sh")
+    );
+    let ran = run(&mut lab.command([
+        "exec",
+        NODE1,
+        "sh",
+        "-c",
+        blank,
+        "-",
+        "origin-node",
+        NODE_CONFIG,
+        "",
+        "gone",
+    ]));
+    assert!(ran.exits(1).stderr.contains("the lease has ended"));
+    assert_eq!(config(), original, "nor is it made without the lease");
 }
 
 #[test]
@@ -223,7 +277,7 @@ fn a_lease_keeps_other_runs_out_while_its_holder_lives() {
     lab.bringup("wait service demo -l 'node1*' --settle 0").exits(0);
 
     let token = lab.on(NODE1, "head -n 1 /run/bringup/lease | cut -d ' ' -f 2");
-    crate::support::run(lab.bringup_command(&format!("{restart} 0")).env("BRINGUP_LEASE", &token)).exits(0);
+    run(lab.bringup_command(&format!("{restart} 0")).env("BRINGUP_LEASE", &token)).exits(0);
     assert!(lab.on(NODE1, "cat /run/bringup/lease").contains(&token), "an heir leaves the lease alone");
 
     holder.stop(Signal::KILL);

@@ -10,7 +10,7 @@ use crate::harness::{Lab, MASTER, NODE1, NODE2};
 const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 
 /// Writes a plan, and returns the arguments that run it.
-fn plan(directory: &TempDir, steps: &str) -> String {
+pub fn plan(directory: &TempDir, steps: &str) -> String {
     let path = directory.path().display();
     fs::write(format!("{path}/plan.yml"), format!("version: 1\nsteps:\n{steps}\n")).unwrap();
     format!("run {path}/plan.yml --state-dir {path}/state")

@@ -205,3 +205,15 @@ END
     let ran = restart.finish();
     assert!(ran.exits(0).stderr.contains("Starting it again"));
 }
+
+#[test]
+fn a_start_limit_does_not_keep_a_restarted_unit_down() {
+    let lab = Lab::take();
+    lab.demo_unit(
+        NODE1,
+        "ExecStart=/bin/sleep infinity\n[Unit]\nStartLimitIntervalSec=1h\nStartLimitBurst=1",
+    );
+    let restart = || lab.bringup("restart service demo -l node1* --settle 0 --deadline 30s").exits(0).stderr;
+    assert!([restart(), restart()].concat().contains("had hit its start limit"));
+    lab.on(NODE1, "systemctl is-active demo");
+}

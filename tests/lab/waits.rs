@@ -174,3 +174,44 @@ fn an_unreachable_host_does_not_hide_the_others() {
     assert_eq!(ran.steps(), ["master1 ok wait node", "node1 ok wait node", "node2 unreachable wait node"]);
     assert_eq!(ran.ids(), ["host-unreachable"]);
 }
+
+#[test]
+fn a_unit_is_watched_under_its_name_on_the_bus_and_polled_where_it_cannot_be() {
+    let lab = Lab::take();
+    lab.demo_unit(NODE1, STEADY);
+    let find =
+        "busctl call org.freedesktop.systemd1 /org/freedesktop/systemd1 org.freedesktop.systemd1.Manager";
+    let path = lab.on(NODE1, &format!("{find} GetUnit s demo.service | cut -d '\"' -f 2"));
+    let wait_until = |sign_of_trying: &str| {
+        lab.on(NODE1, "systemctl stop demo");
+        let waiting = lab.start("wait service demo -l node1* --settle 0 --deadline 1m");
+        lab.on(
+            NODE1,
+            &format!("for _ in $(seq 300); do ! {sign_of_trying} || exit 0; sleep 0.1; done; exit 1"),
+        );
+        lab.on(NODE1, "systemctl start demo");
+        waiting.finish().exits(0);
+    };
+    wait_until(&format!("pgrep -f '^dbus-monitor .*{path}'"));
+
+    let refuse = "printf '#!/bin/sh\\ntouch /run/tried; exit 1' >/run/refuse; install /run/refuse /usr/local/sbin/dbus-monitor";
+    lab.meddle(NODE1, refuse, "rm /usr/local/sbin/dbus-monitor /run/tried");
+    wait_until("test -e /run/tried");
+}
+
+#[test]
+fn the_client_asks_for_the_apis_health_where_curl_cannot_load_the_key() {
+    let lab = Lab::take();
+    let scripts = concat!(
+        "curl() { return 58; }\n",
+        include_str!("../../src/probe/scripts/fetch.sh"),
+        include_str!("../../src/probe/scripts/api-health.sh")
+    );
+    let [authority, certificate, key] =
+        ["ca.crt", "admin.crt", "admin.key"].map(|file| format!("/etc/origin/master/{file}"));
+    let ask = |url| {
+        lab.verb(["exec", MASTER, "sh", "-c", scripts, "-", url, &authority, "kubectl", &certificate, &key])
+    };
+    assert!(ask("https://localhost:8443").ends_with("status=200\nsaid=ok\n"));
+    assert!(ask("https://localhost:1").contains("status=500"));
+}

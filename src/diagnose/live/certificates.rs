@@ -5,7 +5,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::inquiry::{some_of, spoken};
 use super::route::Route;
 use crate::cluster::layout::{CertificateFile, Component, Usage};
-use crate::evidence::snapshot::{Certificate, NODE_USER_PREFIX, Site, Snapshot};
+use crate::evidence::request::NODE_USER_PREFIX;
+use crate::evidence::snapshot::{Certificate, Site, Snapshot};
 use crate::finding::{Cause, Finding, Quote};
 
 /// A certificate issued a moment ago by a clock that is a little ahead is about to be valid.

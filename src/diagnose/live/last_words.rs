@@ -7,6 +7,7 @@ use super::machine;
 use crate::cluster::layout::Component;
 use crate::diagnose::logs;
 use crate::evidence::container::Container;
+use crate::evidence::log::klog_level;
 use crate::evidence::log::{Clues, time_of};
 use crate::evidence::snapshot::journal::{self, Run};
 use crate::evidence::snapshot::{Site, Unit};
@@ -216,18 +217,14 @@ pub fn most_telling(lines: &[String]) -> Option<String> {
     };
     let line = said()
         .find(|line| sounds_fatal(line))
-        .or_else(|| said().take(5).find(|line| is_klog(line, 'E')))
+        .or_else(|| said().take(5).find(|line| klog_level(line.as_bytes()) == Some(b'E')))
         .or_else(|| said().next())?;
-    let without_header = line.split_once("] ").filter(|_| "FEWI".chars().any(|level| is_klog(line, level)));
+    let without_header = line.split_once("] ").filter(|_| klog_level(line.as_bytes()).is_some());
     Some(without_header.map_or(line, |(_, message)| message).chars().take(LONGEST_SYMPTOM).collect())
 }
 
 fn sounds_fatal(line: &str) -> bool {
-    is_klog(line, 'F')
+    klog_level(line.as_bytes()) == Some(b'F')
         || ["panic:", "Error:", "error:", "fatal"].iter().any(|word| line.starts_with(word))
         || [" C | ", "\"level\":\"fatal\"", "\"command failed\""].iter().any(|mark| line.contains(mark))
-}
-
-fn is_klog(line: &str, level: char) -> bool {
-    line.strip_prefix(level).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
 }

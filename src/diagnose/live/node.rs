@@ -8,7 +8,8 @@ use super::route::Route;
 use super::{Goal, certificates, machine, names};
 use crate::cluster::layout::Component;
 use crate::evidence::objects::Node;
-use crate::evidence::snapshot::{SigningRequest, Site, Snapshot};
+use crate::evidence::request::SigningRequest;
+use crate::evidence::snapshot::{Site, Snapshot};
 use crate::finding::{Cause, Confidence, Finding, Quote};
 
 /// A kubelet reports every 10 s.
@@ -82,7 +83,7 @@ impl<'a> Inquiry<'a> {
         let approve = self.snapshot.layout().needs.approve_request;
         let proof = Quote::new(
             format!("csr/{name}"),
-            format!("{}, pending for {}", request.spec.subject, spoken(waited)),
+            format!("{}, pending for {}", request.subject(), spoken(waited)),
         );
         let finding = Finding::error(
             Cause::CsrPending,

@@ -5,6 +5,7 @@
 
 use super::aside::{has_any, is_other_image, is_pull};
 use super::standing::{Seen, Standing};
+use crate::evidence::log::klog_level;
 use crate::evidence::log::signs::Meaning;
 
 /// What a line mentions if it is about something that no cluster comes up without.
@@ -109,19 +110,14 @@ pub fn is_vital(seen: Seen) -> bool {
 /// Whether the program itself rates the line as less than an error.
 pub fn is_warning(seen: Seen) -> bool {
     let text = seen.message();
-    klog_level(text).map_or_else(|| has_any(text, WARNINGS), |level| matches!(level, b'I' | b'W'))
+    level(text).map_or_else(|| has_any(text, WARNINGS), |level| matches!(level, b'I' | b'W'))
 }
 
 pub fn is_klog(text: &str) -> bool {
-    klog_level(text).is_some()
+    level(text).is_some()
 }
 
-/// The letter of a header such as `E0501 10:`.
-fn klog_level(text: &str) -> Option<u8> {
-    text.as_bytes().windows(9).find_map(|header| match header {
-        [level @ (b'I' | b'W' | b'E' | b'F'), date @ .., b' ', _, _, b':'] => {
-            date.iter().all(u8::is_ascii_digit).then_some(*level)
-        }
-        _ => None,
-    })
+/// Wherever its header stands, as behind a journal's.
+fn level(text: &str) -> Option<u8> {
+    (0..text.len()).find_map(|at| klog_level(&text.as_bytes()[at..]))
 }

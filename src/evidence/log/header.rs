@@ -79,9 +79,15 @@ pub fn start(before: &str) -> Option<usize> {
 
 /// Whether the time of day at `clock` follows klog's `F` and a date.
 pub fn is_klog_fatal(text: &str, clock: usize) -> bool {
-    clock
-        .checked_sub("F0000 ".len())
-        .is_some_and(|at| matches!(text.as_bytes()[at..], [b'F', b'0'..=b'9', ..]))
+    clock.checked_sub("F0000 ".len()).is_some_and(|at| klog_level(&text.as_bytes()[at..]) == Some(b'F'))
+}
+
+/// The letter of a header such as `E0501 10:`, if the text starts with one.
+pub fn klog_level(text: &[u8]) -> Option<u8> {
+    match text.first_chunk::<9>()? {
+        [level @ (b'I' | b'W' | b'E' | b'F'), rest @ ..] if fits(rest, "0000 00:") => Some(*level),
+        _ => None,
+    }
 }
 
 /// Whether `bytes` are `shape`, in which `0` stands for any digit.

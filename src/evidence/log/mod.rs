@@ -26,6 +26,7 @@ use std::io::{self, Read};
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Quote;
+pub use header::klog_level;
 use reader::Reader;
 pub use stream::decompressed;
 

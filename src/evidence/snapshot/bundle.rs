@@ -13,7 +13,7 @@ const VERSION: u32 = 1;
 const LIMIT_MIB: u64 = 256;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 /// How much of a file [`is_bundle`] needs.
-pub const TELLING_BYTES: u64 = 64;
+pub const TELLING_BYTES: u64 = 1024;
 
 /// The version comes first, so that a bundle is known by its first bytes.
 #[derive(Serialize, Deserialize)]
@@ -48,10 +48,13 @@ pub fn write(snapshot: &Snapshot, names: Names) -> serde_json::Result<String> {
     Ok(serde_json::to_string_pretty(&bundle)? + "\n")
 }
 
-/// Whether a file that starts with these bytes is a bundle.
+/// Whether a file that starts with these bytes is a bundle, even one whose keys were sorted.
 pub fn is_bundle(start: &[u8]) -> bool {
-    let opening = start.strip_prefix(BOM).unwrap_or(start).trim_ascii_start().strip_prefix(b"{");
-    opening.is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\"bringup_bundle\""))
+    start.strip_prefix(BOM).unwrap_or(start).trim_ascii_start().starts_with(b"{") && is_mentioned(start)
+}
+
+pub fn is_mentioned(start: &[u8]) -> bool {
+    memchr::memmem::find(start, b"\"bringup_bundle\"").is_some()
 }
 
 pub fn read(name: &str, input: impl Read) -> Result<Snapshot, Refusal> {

@@ -29,7 +29,7 @@ use crate::finding::Status;
 pub use certificate::Certificate;
 pub use facts::{Disk, Facts, Listener, Proxy, SettingUrl};
 pub use journal::Unit;
-pub use objects::{NODE_USER_PREFIX, Objects, Pod, SigningRequest};
+pub use objects::{Objects, Pod};
 pub use paths::{Handshake, Lookup, Paths, Reply};
 pub use plan::{Declared, Member, Noted, Place, Plan, Sizing};
 

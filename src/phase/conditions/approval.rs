@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use super::laggard::{Laggard, named};
 use super::registration;
 use crate::evidence::objects::Node;
-use crate::evidence::snapshot::{NODE_USER_PREFIX, SigningRequest};
+use crate::evidence::request::SigningRequest;
 use crate::finding::{Finding, failure};
 use crate::phase::Run;
 use crate::probe::{ApiError, complaint};
@@ -20,7 +20,7 @@ const APPROVING: Duration = Duration::from_secs(60);
 /// The installer's rule: a kubelet's kind of request, undecided, in the name of one of these nodes.
 pub fn is_due(request: &SigningRequest, nodes: &[String]) -> bool {
     let for_a_kubelet = request.is_for_a_client() || request.spec.usages.iter().any(|it| it == "server auth");
-    request.is_pending() && for_a_kubelet && nodes.iter().any(|node| is_from(request, node))
+    request.is_pending() && for_a_kubelet && nodes.iter().any(|node| request.is_in_the_name_of(node))
 }
 
 /// The names of the requests that would be approved now.
@@ -62,7 +62,7 @@ pub async fn wait(run: &Run<'_>, nodes: &[String], step: &Tracker<'_>) -> Result
     laggard.wait(step, "the nodes' certificates", DEADLINE, look).await
 }
 
-async fn approve(run: &Run<'_>, requests: &[&str], step: &Tracker<'_>) -> Result<(), Obstacle> {
+pub async fn approve(run: &Run<'_>, requests: &[&str], step: &Tracker<'_>) -> Result<(), Obstacle> {
     step.changing();
     let output =
         run.fleet.api.change(&[&["certificate", "approve", "--"], requests].concat(), APPROVING).await?;
@@ -77,7 +77,7 @@ async fn approve(run: &Run<'_>, requests: &[&str], step: &Tracker<'_>) -> Result
 
 async fn look_at(run: &Run<'_>, node: &str, registered: &[Node], requests: &[SigningRequest]) -> Look {
     if !registered.iter().any(|one| one.name() == node) {
-        let has_asked = requests.iter().any(|request| is_from(request, node));
+        let has_asked = requests.iter().any(|request| request.is_in_the_name_of(node));
         let state = if has_asked {
             "has asked for a certificate, and"
         } else {
@@ -93,10 +93,6 @@ async fn look_at(run: &Run<'_>, node: &str, registered: &[Node], requests: &[Sig
             other => other.into(),
         },
     )
-}
-
-fn is_from(request: &SigningRequest, node: &str) -> bool {
-    request.spec.subject.strip_prefix(NODE_USER_PREFIX) == Some(node)
 }
 
 #[cfg(test)]

@@ -45,24 +45,37 @@ pub async fn wait_for_one(
     component: Component,
     step: &Tracker<'_>,
 ) -> Result<String, Failure> {
-    let (wait, look) = until_healthy(run, host, component, run.limits.settle);
-    run.wait(step, wait, look).await
+    let mut watch = ComponentWatch::new(component, run.limits.settle);
+    run.wait(step, watch.wait(), async || watch.look(run, host).await).await
 }
 
-/// The wait for one component, and its look.
-pub fn until_healthy(
-    run: &Run<'_>,
-    host: &Host,
+/// Follows one component from look to look.
+pub struct ComponentWatch {
     component: Component,
     settle: Duration,
-) -> (Wait, impl AsyncFnMut() -> Look) {
-    let mut holdup = Holdup::default();
-    let look = async move || {
-        let seen = look_beyond(holdup.check(run, host).await?, run, host, &[component], settle).await;
-        holdup.note(&seen);
+    holdup: Holdup,
+}
+
+impl ComponentWatch {
+    pub fn new(component: Component, settle: Duration) -> Self {
+        Self { component, settle, holdup: Holdup::default() }
+    }
+
+    pub fn wait(&self) -> Wait {
+        Wait::new(format!("{} to be healthy", self.component), Goal::Component(self.component), DEADLINE)
+    }
+
+    pub async fn look(&mut self, run: &Run<'_>, host: &Host) -> Look {
+        let checked = self.holdup.check(run, host).await?;
+        let seen = look_beyond(checked, run, host, &[self.component], self.settle).await;
+        self.holdup.note(&seen);
         seen
-    };
-    (Wait::new(format!("{component} to be healthy"), Goal::Component(component), DEADLINE), look)
+    }
+
+    /// It serves requests, if not yet as healthy.
+    pub fn has_answered(&self) -> bool {
+        self.holdup.has_answered()
+    }
 }
 
 /// Looks at those of these components that the host should have.

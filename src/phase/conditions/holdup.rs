@@ -10,7 +10,7 @@ use super::control_plane::{health, passes};
 use crate::cluster::Host;
 use crate::cluster::layout::Component;
 use crate::diagnose::live::Goal;
-use crate::evidence::endpoint::Reply;
+use crate::evidence::endpoint::{Answer, Reply};
 use crate::phase::Run;
 use crate::wait::{Look, Obstacle};
 
@@ -20,7 +20,10 @@ const LIFETIME: Duration = Duration::from_secs(2);
 const LIFETIME_BEHIND_THE_API: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
-pub struct Holdup(Option<Seen>);
+pub struct Holdup {
+    seen: Option<Seen>,
+    has_answered: bool,
+}
 
 struct Seen {
     component: Component,
@@ -31,7 +34,7 @@ struct Seen {
 impl Holdup {
     /// Takes in the result of a whole look.
     pub fn note(&mut self, look: &Look) {
-        self.0 = match look {
+        self.seen = match look {
             Err(obstacle @ Obstacle::NotYet { behind: Some(Goal::Component(component)), .. }) => {
                 let lifetime = if *component > Component::Api { LIFETIME_BEHIND_THE_API } else { LIFETIME };
                 Some(Seen {
@@ -44,11 +47,22 @@ impl Holdup {
         };
     }
 
+    /// Whether what was in the way has been heard to serve requests, if not yet as healthy.
+    pub fn has_answered(&self) -> bool {
+        self.has_answered
+    }
+
     /// Fails while the same component is in the way. Otherwise it is time for a whole look, which need not
     /// repeat the check that this one made.
-    pub async fn check(&self, run: &Run<'_>, host: &Host) -> Result<Option<(Component, Reply)>, Obstacle> {
-        let Some(Seen { component, obstacle, until }) = &self.0 else { return Ok(None) };
-        match health(run, host, *component).await? {
+    pub async fn check(
+        &mut self,
+        run: &Run<'_>,
+        host: &Host,
+    ) -> Result<Option<(Component, Reply)>, Obstacle> {
+        let Some(Seen { component, obstacle, until }) = &self.seen else { return Ok(None) };
+        let reply = health(run, host, *component).await?;
+        self.has_answered |= reply.as_ref().is_some_and(|reply| matches!(reply.answer, Answer::Http { .. }));
+        match reply {
             Some(reply) if !passes(*component, &reply) && Instant::now() < *until => Err(obstacle.clone()),
             reply => Ok(reply.map(|reply| (*component, reply))),
         }

@@ -6,6 +6,7 @@ mod holder;
 
 use std::cell::{LazyCell, RefCell};
 use std::collections::HashMap;
+use std::mem::take;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -43,6 +44,7 @@ struct Lease {
     remote: Remote,
     /// Not where it was inherited: then it is another process's to give back.
     is_own: bool,
+    may_have_edit: bool,
     renewal: JoinHandle<()>,
 }
 
@@ -76,16 +78,21 @@ impl Locks {
         lost.expect("the sender lives as long as we do")
     }
 
-    /// Puts back a temporary edit, if there is one, and keeps the lease.
-    pub fn ending_edit(&self) -> Script {
-        Script::changing(LEASE).args(["restore", self.token()])
+    /// To be called before a temporary edit is sent. Returns the script that puts it back and keeps the lease.
+    pub fn begin_edit(&self, host: &str) -> Script {
+        self.held.borrow_mut().entry(host.to_owned()).and_modify(|lease| lease.may_have_edit = true);
+        self.ending_edit()
     }
 
     /// For work that was cut short while its leases go on. A host that is not reached is seen to at their end.
     pub async fn end_edits(&self) {
-        let remotes: Vec<Remote> = self.held.borrow().values().map(|lease| lease.remote.clone()).collect();
-        let script = self.ending_edit();
-        join_all(remotes.iter().map(|remote| remote.run(&script))).await;
+        let with_edit = |lease: &mut Lease| take(&mut lease.may_have_edit).then(|| lease.remote.clone());
+        let remotes: Vec<Remote> = self.held.borrow_mut().values_mut().filter_map(with_edit).collect();
+        join_all(remotes.iter().map(async |remote| remote.run(&self.ending_edit()).await)).await;
+    }
+
+    fn ending_edit(&self) -> Script {
+        Script::changing(LEASE).args(["restore", self.token()])
     }
 
     /// Gives back whatever is still held, which also puts back any temporary edit.
@@ -180,7 +187,12 @@ impl Run<'_> {
         }
         let renewal =
             tokio::task::spawn_local(renew(remote.clone(), Rc::clone(holder), self.locks.lost.clone()));
-        let lease = Lease { remote: remote.clone(), is_own: field(&said, "state") == "taken", renewal };
+        let lease = Lease {
+            remote: remote.clone(),
+            is_own: field(&said, "state") == "taken",
+            may_have_edit: false,
+            renewal,
+        };
         self.locks.held.borrow_mut().insert(host.name.to_string(), lease);
         Ok(String::new())
     }

@@ -69,10 +69,10 @@ impl Reader<'_> {
             return Vec::new();
         }
         // The keys of another version are not for this one to judge.
-        self.field(root, "version", |node| {
-            integer(node)
-                .filter(|&version| version == VERSION)
-                .ok_or(format!("this bringup reads only {VERSION}"))
+        self.field(root, "version", |node| match integer(node) {
+            Some(VERSION) => Ok(()),
+            Some(_) => Err(format!("this bringup reads only {VERSION}")),
+            None => Err(format!("expected the number {VERSION}, without quotes")),
         });
         if !self.mistakes.is_empty() {
             return Vec::new();

@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::record::{Record, forgiven, is_failure, line, status_of};
 use super::transcript::Logs;
-use super::{Action, Builtin, Bundler, Handover, OnFailure, Pace, Plan, State, Step, changed_by};
+use super::{Action, Bundler, Handover, OnFailure, Pace, Plan, State, Step, changed_by};
 use crate::cluster::Host;
 use crate::finding::{Exit, Finding, Outcome, Refusal, Status, failure};
 use crate::phase::{Limits, Run};
@@ -153,9 +153,7 @@ impl<'a> Runner<'a> {
             None => Some(work.await),
         };
         run.ledger.end_waits_by(None);
-        if matches!(&step.action, Action::Builtin(Builtin::Up(up), _) if up.repair) {
-            run.locks.end_edits().await;
-        }
+        run.locks.end_edits().await;
         self.record.times.extend(run.ledger.times());
         let mut outcome = run.ledger.outcome(acted.is_none().then_some(Stop::StepDeadline));
         match acted {

@@ -15,6 +15,7 @@ use crate::diagnose::live::Goal;
 use crate::evidence::endpoint::Answer;
 use crate::finding::Status;
 use crate::phase::Run;
+use crate::phase::conditions::control_plane::ComponentWatch;
 use crate::phase::conditions::node::NodeWatch;
 use crate::phase::conditions::service::DEADLINE;
 use crate::phase::conditions::{Condition, api, control_plane, is_etcd, is_master, subnet};
@@ -189,15 +190,25 @@ impl Climb<'_> {
             return Some(());
         }
         self.start(component).await?;
-        let (wait, mut look) = control_plane::until_healthy(self.run, self.host(), component, Duration::ZERO);
-        self.step(&format!("wait local {component}"), wait, async |_| look().await).await
+        let mut watch = ComponentWatch::new(component, Duration::ZERO);
+        self.step(&format!("wait local {component}"), watch.wait(), async |_| {
+            if component == Component::Api && watch.has_answered() {
+                self.open_watches();
+            }
+            watch.look(self.run, self.host()).await
+        })
+        .await
+    }
+
+    /// Best done while the API finishes starting: once it has, everything else wants the masters too.
+    fn open_watches(&self) {
+        let _ = (self.requests.feed(self.run), self.run.nodes(), self.run.leases());
     }
 
     async fn register(&self, watch: &mut NodeWatch<'_>) -> Option<()> {
         let (run, host, lifecycle) = (self.run, self.host(), self.lifecycle);
         let unit = self.inspected.install.unit(Component::Node)?;
-        // The first lists are fetched while the host is still being asked.
-        let _ = (self.requests.feed(run), run.nodes());
+        self.open_watches();
         let mut objects = Needed::new([(&lifecycle.bootstrap_account, self.inspected.bootstraps)]);
         let (mut approved, mut is_stuck) = (0, false);
         self.step(

@@ -13,6 +13,7 @@ use crate::phase::conditions::service::DEADLINE;
 use crate::phase::restart::unit::gave_up_on_subnet;
 use crate::phase::{Run, lock};
 use crate::probe::complaint;
+use crate::remote::Script;
 use crate::wait::{Failure, Look, Obstacle, Tracker, Wait};
 
 pub const STEP: &str = "repair first registration";
@@ -38,6 +39,7 @@ pub async fn repair(
 ) -> Result<String, Failure> {
     let token = run.locks.token();
     let blank = lock::script(include_str!("scripts/blank-plugin.sh")).args([unit, file, lock::LEASE, token]);
+    let put_back = run.locks.begin_edit(&host.name);
     let (mut watch, mut blanked) = (NodeWatch::new(run, host, Duration::ZERO), false);
     let wait = Wait::new("the node to register without a network plugin", Goal::Registered, DEADLINE);
     let registered = run.wait(step, wait, async || {
@@ -51,12 +53,12 @@ pub async fn repair(
     let registered = registered.await;
     // The script looks for the record before it acts, so sending it again is safe.
     let wait = Wait::unexplained("networkPluginName to be put back", Duration::from_mins(2));
-    run.wait(step, wait, async || restore(run, step).await).await?;
+    run.wait(step, wait, async || restore(run, step, &put_back).await).await?;
     Ok(format!("{} registered without a network plugin; the plugin is back in {file}", registered?))
 }
 
-async fn restore(run: &Run<'_>, step: &Tracker<'_>) -> Look {
-    let output = run.change(step, &run.locks.ending_edit()).await;
+async fn restore(run: &Run<'_>, step: &Tracker<'_>, script: &Script) -> Look {
+    let output = run.change(step, script).await;
     let output = output.map_err(|error| Obstacle::Unseen { host: None, error })?;
     if !output.success() {
         let message = format!("cannot edit the node's configuration: {}", complaint(&output));

@@ -2,7 +2,7 @@
 
 use crate::cluster::Host;
 use crate::evidence::identity::Identity;
-use crate::evidence::petition::{Claims, PetitionSpec};
+use crate::evidence::request::{Claims, NODE_USER_PREFIX, RequestSpec};
 
 const KEY_USAGES: [&str; 2] = ["digital signature", "key encipherment"];
 
@@ -17,11 +17,11 @@ pub struct Applicant<'a> {
 
 impl Applicant<'_> {
     pub fn user(&self) -> String {
-        format!("system:node:{}", self.identity.node_name())
+        format!("{NODE_USER_PREFIX}{}", self.identity.node_name())
     }
 
     /// Of a request in this node's name: why it is not provably the node's own, if it is not.
-    pub fn doubt(&self, spec: &PetitionSpec, claims: &Claims) -> Option<String> {
+    pub fn doubt(&self, spec: &RequestSpec, claims: &Claims) -> Option<String> {
         let purposes: Vec<&str> =
             spec.usages.iter().map(String::as_str).filter(|usage| !KEY_USAGES.contains(usage)).collect();
         let (requester, is_own) = (&spec.username, spec.username == self.user());

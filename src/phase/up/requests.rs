@@ -2,27 +2,25 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
 
 use super::proof::Applicant;
-use crate::evidence::petition::Petition;
+use crate::evidence::request::SigningRequest;
 use crate::finding::{Finding, failure};
 use crate::phase::Run;
-use crate::probe::{Feed, complaint};
+use crate::phase::conditions::approval;
+use crate::probe::Feed;
 use crate::wait::{Obstacle, Tracker};
-
-const APPROVING: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct Requests {
-    feed: OnceCell<Feed<Petition>>,
+    feed: OnceCell<Feed<SigningRequest>>,
     /// By request: those sent for approval, or to be, and why others were not.
     accepted: RefCell<HashSet<String>>,
     doubts: RefCell<HashMap<String, String>>,
 }
 
 impl Requests {
-    pub fn feed(&self, run: &Run<'_>) -> &Feed<Petition> {
+    pub fn feed(&self, run: &Run<'_>) -> &Feed<SigningRequest> {
         self.feed.get_or_init(|| Feed::start(run.fleet.api.clone()))
     }
 
@@ -33,7 +31,7 @@ impl Requests {
             let Some(claims) = request.claims().filter(|claims| claims.common_names.contains(&user)) else {
                 continue;
             };
-            match applicant.doubt(&request.spec, &claims) {
+            match applicant.doubt(&request.spec, claims) {
                 Some(doubt) => drop(self.doubts.borrow_mut().insert(request.metadata.name, doubt)),
                 None => due.push(request.metadata.name),
             }
@@ -53,13 +51,7 @@ impl Requests {
     ) -> Result<usize, Obstacle> {
         let due = self.due(run, applicant).await;
         if !due.is_empty() {
-            step.changing();
-            let command: Vec<&str> =
-                ["certificate", "approve", "--"].into_iter().chain(due.iter().map(String::as_str)).collect();
-            let output = run.fleet.api.change(&command, APPROVING).await?;
-            if !output.success() {
-                return Err(Obstacle::not_yet(format!("approving failed: {}", complaint(&output))));
-            }
+            approval::approve(run, &Vec::from_iter(due.iter().map(String::as_str)), step).await?;
         }
         let count = due.len();
         self.accept(due);
@@ -84,11 +76,11 @@ impl Requests {
     }
 
     /// A cluster that does not serve requests, such as 3.6, has none.
-    async fn open(&self, run: &Run<'_>) -> Vec<Petition> {
-        let is_open = |request: &&Petition| {
+    async fn open(&self, run: &Run<'_>) -> Vec<SigningRequest> {
+        let is_open = |request: &&SigningRequest| {
             request.is_pending() && !self.accepted.borrow().contains(&request.metadata.name)
         };
-        let mut open: Vec<Petition> = self
+        let mut open: Vec<SigningRequest> = self
             .feed(run)
             .read(|all| all.iter().flat_map(HashMap::values).filter(is_open).cloned().collect())
             .await;

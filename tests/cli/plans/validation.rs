@@ -52,6 +52,8 @@ fn another_version_is_refused_without_judging_its_keys() {
     let site = Site::new("");
     site.write("plan.yml", "version: 2\nstages: []\n");
     assert_eq!(mistakes(&site.run("").exits(2)), ["1:10 version: this bringup reads only 1 | -"]);
+    site.write("plan.yml", "version: '1'\nsteps: []\n");
+    assert_eq!(mistakes(&site.run("").exits(2)), ["1:10 version: expected the number 1, without quotes | -"]);
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn in_cluster(objects: &Objects) -> impl Iterator<Item = Moment<'_>> {
     });
     let pending =
         objects.requests.iter().flatten().filter(|request| request.is_pending()).filter_map(move |request| {
-            let what = format!("{} asked for a certificate, and still waits", request.spec.subject);
+            let what = format!("{} asked for a certificate, and still waits", request.subject());
             moment(request.metadata.creation_timestamp, &request.metadata.name, what, true)
         });
     let is_routine = |reason: &str| {

@@ -31,6 +31,7 @@ fn stuck() -> World {
 fn saved(names: Names) -> (String, Verdict) {
     let text = bundle::write(&stuck().0, names).unwrap();
     assert!(bundle::is_bundle(&text.as_bytes()[..64]));
+    assert!(bundle::is_bundle(br#"{"anonymized": false, "bringup_bundle": 1,"#));
     let verdict = diagnose(&bundle::read("bundle", text.as_bytes()).unwrap());
     (text, verdict)
 }

@@ -3,36 +3,56 @@
 use std::net::IpAddr;
 
 use base64::Engine;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use x509_parser::prelude::{FromDer, GeneralName, ParsedExtension, X509CertificationRequest, parse_x509_pem};
 
 use super::objects::{Metadata, Object, null_as_empty};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+/// How a kubelet's certificate names its node.
+pub const NODE_USER_PREFIX: &str = "system:node:";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Petition {
+pub struct SigningRequest {
     pub metadata: Metadata,
-    pub spec: PetitionSpec,
-    status: PetitionStatus,
+    pub spec: RequestSpec,
+    pub status: RequestStatus,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct PetitionSpec {
-    /// Who asked, as the API server authenticated them.
+pub struct RequestSpec {
+    /// Who asked, as the API server authenticated them. A bundle is not told.
+    #[serde(skip_serializing)]
     pub username: String,
+    request: Requested,
     #[serde(deserialize_with = "null_as_empty")]
     pub usages: Vec<String>,
-    /// PEM, in base64.
-    request: String,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+/// The API sends the whole request, as PEM in base64. A bundle keeps only its common name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+struct Requested {
+    subject: String,
+    claims: Option<Claims>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-struct PetitionStatus {
+pub struct RequestStatus {
     #[serde(deserialize_with = "null_as_empty")]
-    conditions: Vec<IgnoredAny>,
+    pub conditions: Vec<Decision>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Decision {
+    /// `Approved`, `Denied` or `Failed`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub last_update_time: Option<Timestamp>,
 }
 
 /// What the certificate would say.
@@ -46,18 +66,50 @@ pub struct Claims {
     pub has_extras: bool,
 }
 
-impl Petition {
+impl SigningRequest {
     pub fn is_pending(&self) -> bool {
         self.status.conditions.is_empty()
     }
 
-    /// `None` where the request does not parse.
-    pub fn claims(&self) -> Option<Claims> {
-        let pem = base64::engine::general_purpose::STANDARD.decode(&self.spec.request).ok()?;
+    pub fn is_for_a_client(&self) -> bool {
+        self.spec.usages.iter().any(|usage| usage == "client auth")
+    }
+
+    pub fn subject(&self) -> &str {
+        &self.spec.request.subject
+    }
+
+    pub fn is_in_the_name_of(&self, node: &str) -> bool {
+        self.subject().strip_prefix(NODE_USER_PREFIX) == Some(node)
+    }
+
+    /// `None` where the request does not parse, or comes from a bundle.
+    pub fn claims(&self) -> Option<&Claims> {
+        self.spec.request.claims.as_ref()
+    }
+}
+
+impl From<String> for Requested {
+    fn from(text: String) -> Self {
+        let claims = Claims::parse(&text);
+        let subject = claims.as_ref().and_then(|claims| claims.common_names.first().cloned());
+        Self { subject: subject.unwrap_or(text), claims }
+    }
+}
+
+impl From<Requested> for String {
+    fn from(requested: Requested) -> Self {
+        requested.subject
+    }
+}
+
+impl Claims {
+    fn parse(encoded: &str) -> Option<Self> {
+        let pem = base64::engine::general_purpose::STANDARD.decode(encoded).ok()?;
         let (_, pem) = parse_x509_pem(&pem).ok()?;
         let (_, request) = X509CertificationRequest::from_der(&pem.contents).ok()?;
         let subject = &request.certification_request_info.subject;
-        let mut claims = Claims::default();
+        let mut claims = Self::default();
         for name in subject.iter_common_name() {
             claims.common_names.push(name.as_str().ok()?.to_owned());
         }
@@ -88,7 +140,7 @@ fn address(bytes: &[u8]) -> Option<IpAddr> {
         .ok()
 }
 
-impl Object for Petition {
+impl Object for SigningRequest {
     const PATHS: &[&str] = &[
         "/apis/certificates.k8s.io/v1/certificatesigningrequests",
         "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
