@@ -89,6 +89,11 @@ impl UnitState {
         matches!(self.active.as_str(), "failed" | "inactive") && !self.job_queued
     }
 
+    /// It has failed, or has yet to show that it will not.
+    pub fn is_failing(&self) -> bool {
+        !self.is_active() && self.active != "inactive"
+    }
+
     pub fn has_hit_start_limit(&self) -> bool {
         self.result.starts_with("start-limit")
     }

@@ -110,8 +110,10 @@ impl Climb<'_> {
         self.register(&mut watch).await?;
 
         let wait = Wait::new("a subnet", Goal::Subnet, DEADLINE);
-        self.step("wait subnet", wait, async |_| {
+        self.step("wait subnet", wait, async |step| {
             let node = watch.own_node().await?;
+            // What it asks for in its own name need not wait for its subnet.
+            self.requests.approve(self.run, &self.applicant(true), step).await?;
             match subnet::of_node(self.run, self.host(), &node).await {
                 // Calico, flannel and their like keep their subnets elsewhere.
                 Err(_) if node.is_ready() && !subnet::uses_sdn(self.run, self.host()) => {
