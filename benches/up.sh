@@ -1,5 +1,6 @@
 #!/bin/bash
 # What `up` adds to the components' own time: the stretches of a fresh install in which they wait for it.
+# The master's way and a worker's run side by side, so the longer counts.
 # Usage: benches/run up [ROUNDS]   (default: 9)
 # shellcheck disable=SC2016 # The hosts' shells expand them.
 # shellcheck source=benches/lib.sh
@@ -26,22 +27,28 @@ for _ in $(seq "${1:-9}"); do
     ended=$(now)
     lab exec $MASTER sh -c 'systemctl stop observer; cat /run/observed' |
         awk -v began="$began" -v ended="$ended" -v master="$(started $MASTER)" -v worker="$(started $NODE)" '
+        function max(a, b) { return a > b ? a : b }
         function gap(from, to) { return to > from ? (to - from) / 1000 : 0 }
         $2 == "api" { api = $1 }
         $2 == "csr" && $NF == "Pending" && /client/ && !($3 in asked) { asked[$3] = $1 }
         # Until they run, nobody signs.
-        $2 == "controllers" { approving = 0; for (name in asked) asked[name] = $1 }
-        $2 == "csr" && $NF ~ /^Approved/ && $3 in asked && !done[$3]++ && gap(asked[$3], $1) > approving { approving = gap(asked[$3], $1) }
+        $2 == "controllers" { split("", approving); for (name in asked) asked[name] = $1 }
+        $2 == "csr" && $NF ~ /^Approved/ && $3 in asked && !done[$3]++ {
+            whose = /master1/ ? "master" : "worker"
+            approving[whose] = max(approving[whose], gap(asked[$3], $1))
+        }
         # A serving certificate would have been there sooner by the time that its approval took.
         $2 == "csr" && $NF == "Pending" && /serving/ && !($3 in serving) { serving[$3] = $1 }
         $2 == "csr" && $NF ~ /^Approved/ && $3 in serving && !($3 in delay) { delay[$3] = $1 - serving[$3] }
         $2 == "csr" && $NF ~ /Issued/ && !issued[$3]++ && $1 - delay[$3] > last { last = $1 - delay[$3] }
         $2 == "nodes" && $4 == "Ready" && !ready[$3]++ { last = $1 }
         END {
-            if (!api || !last) exit 1
+            if (!api || !last || !approving["worker"]) exit 1
             checking = gap(began, master); joining = gap(api, worker); ending = gap(last, ended)
-            printf "up took %.0f ms, and added %.0f: %.0f before the first start, %.0f from the API to a worker, %.0f to approve, %.0f at the end\n",
-                gap(began, ended), checking + joining + approving + ending, checking, joining, approving, ending
+            added = checking + max(joining + approving["worker"], approving["master"]) + ending
+            printf "up took %.0f ms, and added %.0f: %.0f before the first start; %.0f from the API to a worker and %.0f to approve it,",
+                gap(began, ended), added, checking, joining, approving["worker"]
+            printf " beside %.0f to approve the master; %.0f at the end\n", approving["master"], ending
         }'
 done | tee "$SCRATCH/rounds"
 added() { awk '{ print $7 + 0 }' "$SCRATCH/rounds" | percentile "$1"; }

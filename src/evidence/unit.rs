@@ -32,6 +32,9 @@ pub struct UnitState {
     pub started: Option<Timestamp>,
     /// The host's clock at this look.
     pub now: Timestamp,
+    /// For how long systemd counts its starts, if that is known.
+    #[serde(skip)]
+    pub start_window: Option<Duration>,
 }
 
 /// Tells one activation of a unit from the next, whatever the wall clock does.
@@ -75,6 +78,10 @@ impl UnitState {
             active_for: matches!(active.as_str(), "active" | "reloading")
                 .then(|| age("ActiveEnterTimestamp").unwrap_or(uptime)),
             started: age("ExecMainStartTimestamp").and_then(|age| now.checked_sub(age).ok()),
+            // systemd 219 has the first, in microseconds.
+            start_window: value(text, "StartLimitInterval")
+                .and_then(|micros| micros.parse().ok().map(Duration::from_micros))
+                .or_else(|| humantime::parse_duration(value(text, "StartLimitIntervalUSec")?).ok()),
             active,
             now,
         })
@@ -89,13 +96,9 @@ impl UnitState {
         matches!(self.active.as_str(), "failed" | "inactive") && !self.job_queued
     }
 
-    /// It has failed, or has yet to show that it will not.
-    pub fn is_failing(&self) -> bool {
-        !self.is_active() && self.active != "inactive"
-    }
-
-    pub fn has_hit_start_limit(&self) -> bool {
-        self.result.starts_with("start-limit")
+    /// Whether earlier starts may count against the next.
+    pub fn may_hit_start_limit(&self) -> bool {
+        self.start_window.is_none_or(|window| self.active_for.unwrap_or_default() < window)
     }
 
     /// It can be started: it exists, parses and is not masked.
@@ -185,6 +188,20 @@ mod tests {
     fn a_unit_with_a_queued_start_is_not_dead() {
         assert!(state("ActiveState=inactive\nJob=0").is_dead());
         assert!(!state("ActiveState=inactive\nJob=412").is_dead());
+    }
+
+    #[test]
+    fn earlier_starts_count_until_a_unit_has_been_up_for_longer_than_they_are_counted() {
+        let up_30_s = "ActiveState=active\nActiveEnterTimestampMonotonic=570000000";
+        for (activity, limit, counts) in [
+            (up_30_s, "StartLimitInterval=10000000", false),
+            (up_30_s, "StartLimitIntervalUSec=1min 30s", true),
+            (up_30_s, "StartLimitIntervalUSec=infinity", true),
+            ("ActiveState=inactive", "StartLimitIntervalUSec=10s", true),
+            ("ActiveState=failed", "StartLimitIntervalUSec=0", false),
+        ] {
+            assert_eq!(state(&format!("{activity}\n{limit}")).may_hit_start_limit(), counts, "{limit}");
+        }
     }
 
     #[test]

@@ -28,7 +28,10 @@ pub type News = watch::Receiver<bool>;
 
 /// Listens for as long as the receiver is kept.
 pub fn of_unit(remote: Remote, unit: &str) -> News {
-    let script = Script::reading(include_str!("scripts/watch-unit.sh")).arg(bus_path(unit)).timeout(LIFETIME);
+    let script = Script::reading(include_str!("scripts/watch-unit.sh"))
+        .arg(bus_path(unit))
+        .arg(2 * LIFETIME.as_secs())
+        .timeout(LIFETIME);
     let (sender, news) = watch::channel(false);
     tokio::task::spawn_local(async move {
         tokio::select! {

@@ -51,7 +51,7 @@ struct Starter {
     last_failure: Option<(Instant, Error)>,
 }
 
-/// The output of a running script. Dropping it stops a reading script.
+/// The output of a running script. Dropping it stops a repeatable script.
 pub struct Lines {
     host: Rc<Host>,
     job: Job,
@@ -105,7 +105,7 @@ impl Remote {
             Way::Own(host) => host,
             Way::Ansible(host) => return Box::pin(host.run(script)).await,
         };
-        let repeatable = script.effect == Effect::Reading;
+        let repeatable = script.effect == Effect::Repeatable;
         let attempt = async || Self::start(host, script, !repeatable, Vec::new()).await?.collect().await;
         match attempt().await {
             Err(error) if repeatable && error.sent && error.kind == Kind::Lost => attempt().await,

@@ -16,7 +16,7 @@ pub struct Script {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effect {
-    Reading,
+    Repeatable,
     Changing,
 }
 
@@ -30,9 +30,14 @@ pub struct Output {
 }
 
 impl Script {
-    /// Changes nothing, so it may be sent again, and is killed once nobody waits for it.
+    /// Changes nothing, and so is [`Self::repeatable`].
     pub fn reading(text: impl Into<Cow<'static, str>>) -> Self {
-        Self::new(Effect::Reading, text.into())
+        Self::repeatable(text)
+    }
+
+    /// May be sent again, and is killed once nobody waits for it. It must wait for all that it starts.
+    pub fn repeatable(text: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(Effect::Repeatable, text.into())
     }
 
     /// Is sent at most once, and runs to its end or its timeout even when the connection goes.

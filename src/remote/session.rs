@@ -1,6 +1,6 @@
 //! One long-lived shell on a host, which runs scripts one after another.
 //!
-//! Dropping a session closes the shell's input, and that stops a reading script.
+//! Dropping a session closes the shell's input, and that stops a repeatable script.
 
 use std::fmt::Write;
 use std::hash::{BuildHasher, RandomState};
@@ -13,7 +13,7 @@ use super::error::{Error, Kind};
 use super::script::{Effect, Output, Script};
 use super::transport::Channel;
 
-const READING: &str = concat!(include_str!("scripts/job.sh"), include_str!("scripts/reading.sh"));
+const REPEATABLE: &str = concat!(include_str!("scripts/job.sh"), include_str!("scripts/repeatable.sh"));
 const CHANGING: &str = concat!(include_str!("scripts/job.sh"), include_str!("scripts/changing.sh"));
 /// An inherited TMOUT would end a `read` that waits for a slow script.
 const ENVIRONMENT: &str = "unset TMOUT; export LC_ALL=C PATH=\"$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin\"";
@@ -46,7 +46,7 @@ pub struct Job {
 /// Who stops a script whose time is up.
 #[derive(Clone, Copy, PartialEq)]
 enum Timer {
-    Hosts,
+    OnHost,
     Ours,
     /// We have asked the shell to.
     Fired,
@@ -63,8 +63,8 @@ impl Job {
     pub fn new(script: &Script) -> Self {
         let timeout = script.timeout.min(LONGEST_TIMEOUT);
         let (timer, grace) = match script.effect {
-            Effect::Reading => (Timer::Ours, Duration::ZERO),
-            Effect::Changing => (Timer::Hosts, GRACE),
+            Effect::Repeatable => (Timer::Ours, Duration::ZERO),
+            Effect::Changing => (Timer::OnHost, GRACE),
         };
         Self {
             timeout,
@@ -90,7 +90,7 @@ impl Job {
         let stderr = std::mem::take(&mut self.stderr);
         match self.status {
             Some(status) => Ok(Output { status, stdout: String::new(), stderr }),
-            None if job_status == "0" && self.timer == Timer::Hosts => Err(Error::timed_out(self.timeout)),
+            None if job_status == "0" && self.timer == Timer::OnHost => Err(Error::timed_out(self.timeout)),
             None if job_status == "127" => Err(Error::no_setsid()),
             None => Err(Error::new(Kind::Lost, "a command was killed on the host")),
         }
@@ -118,7 +118,7 @@ impl Session {
         let subject = format!("text={} input={}", quote(&script.text), quote(&printf_format(&script.stdin)));
         let args = Vec::from_iter(script.args.iter().map(|arg| quote(arg))).join(" ");
         let request = match script.effect {
-            Effect::Reading => format!("{subject}; begin {args}"),
+            Effect::Repeatable => format!("{subject}; begin {args}"),
             Effect::Changing => {
                 let seconds = job.timeout.as_secs_f64();
                 let settings = quote(&format!("mark={mark} seconds={seconds:.3} {subject}; set -- {args}"));
@@ -140,12 +140,12 @@ impl Session {
         let environment = if self.taught.is_empty() { ENVIRONMENT } else { "" };
         self.taught.push(effect);
         match effect {
-            Effect::Reading => format!("{environment}\nmark={}\n{}\n", self.mark, code(READING)),
+            Effect::Repeatable => format!("{environment}\nmark={}\n{}\n", self.mark, code(REPEATABLE)),
             Effect::Changing => format!("{environment}\njob={}\n", quote(&code(CHANGING))),
         }
     }
 
-    /// Cancelling it loses nothing.
+    /// Cancelling it loses no output.
     pub async fn next(&mut self, job: &mut Job) -> Result<Event, Error> {
         loop {
             let line = self.line(job.output_limit.max(1 << 17));

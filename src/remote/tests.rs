@@ -115,11 +115,13 @@ async fn dropping_a_stream_stops_its_script() {
 #[tokio::test]
 async fn a_changing_script_outlives_its_caller() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let script = Script::changing(r#"set -e; echo go; sleep 0.3; seq 100000; echo finished >"$1""#);
-    let mut lines = local().stream(&script.arg(file.path().display())).await.unwrap();
-    assert_eq!(lines.next().await.unwrap().unwrap(), "go");
+    let script = Script::changing(r#"set -e; echo $$; sleep 0.3; seq 100000; echo finished >"$1""#);
+    let script = script.arg(file.path().display()).timeout(Duration::from_secs(60));
+    let mut lines = local().stream(&script).await.unwrap();
+    let shell = lines.next().await.unwrap().unwrap();
     drop(lines);
     eventually("the script finishes", || read(file.path()) == "finished\n").await;
+    eventually("its shell ends with it", || is_gone(&shell)).await;
 }
 
 #[tokio::test]

@@ -155,8 +155,11 @@ fn a_host_that_fails_its_check_is_not_started_and_the_others_are() {
     for host in [NODE1, NODE2] {
         lab.meddle(host, "systemctl stop origin-node", "systemctl start --no-block origin-node");
     }
+    let shut = "nft 'table inet shut { chain in { type filter hook input priority 0; iifname eth0 tcp dport 10250 drop; }; }'";
+    lab.meddle(NODE2, shut, "nft delete table inet shut");
     let ran = lab.bringup("up --deadline 2m").exits(1);
     assert_eq!(ran.finding("name-unresolvable")["host"], NODE2);
+    assert!(ran.finding("port-blocked")["message"].to_string().contains("10250"));
     let steps = ran.steps();
     assert!(
         ["node1 ok wait node", "node2 failed up"].iter().all(|step| steps.contains(&step.to_string())),

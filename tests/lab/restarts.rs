@@ -213,7 +213,11 @@ fn a_start_limit_does_not_keep_a_restarted_unit_down() {
         NODE1,
         "ExecStart=/bin/sleep infinity\n[Unit]\nStartLimitIntervalSec=1h\nStartLimitBurst=1",
     );
-    let restart = || lab.bringup("restart service demo -l node1* --settle 0 --deadline 30s").exits(0).stderr;
-    assert!([restart(), restart()].concat().contains("had hit its start limit"));
-    lab.on(NODE1, "systemctl is-active demo");
+    for _ in 0..2 {
+        lab.bringup("restart service demo -l node1* --settle 0 --deadline 30s").exits(0);
+    }
+    lab.on(
+        NODE1,
+        "if systemctl restart demo; then echo it has no limit; exit 1; fi; systemctl reset-failed demo",
+    );
 }

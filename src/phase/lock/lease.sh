@@ -4,6 +4,7 @@
 # lease.sh restore TOKEN: keeps the lease, and ends its temporary edit.
 # lease.sh guard TOKEN: waits until that lease has ended.
 # Whenever a lease ends, a temporary edit that its holder left is put back.
+# Where $may_be_killed is set, that is not begun: it prints state=edited instead.
 # Times are seconds since boot, which no setting of the clock can change.
 # shellcheck disable=SC2154 # place.sh goes before it.
 cd "$leases" || exit
@@ -19,6 +20,7 @@ look() {
 # Only the one line is put back, so that whatever else has changed in the file since stays.
 restore() {
     [ -s $edit ] || return 0
+    [ -z "$may_be_killed" ] || { echo state=edited && exit 0; }
     { read -r _ unit file && IFS= read -r line; } <$edit
     if [ -e "$file" ]; then
         line=$line awk '/# bringup: temporary$/ { print ENVIRON["line"]; next } 1' "$file" >$edit.new || exit

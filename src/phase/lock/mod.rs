@@ -21,7 +21,7 @@ use crate::cluster::Host;
 use crate::evidence::value;
 use crate::finding::{Finding, Status, failure};
 use crate::probe::complaint;
-use crate::remote::{Remote, Script};
+use crate::remote::{self, Output, Remote, Script};
 use crate::wait::{Look, Obstacle, Tracker, Wait};
 use holder::Holder;
 pub(super) use holder::INHERITED;
@@ -80,7 +80,9 @@ impl Locks {
 
     /// To be called before a temporary edit is sent. Returns the script that puts it back and keeps the lease.
     pub fn begin_edit(&self, host: &str) -> Script {
-        self.held.borrow_mut().entry(host.to_owned()).and_modify(|lease| lease.may_have_edit = true);
+        if let Some(lease) = self.held.borrow_mut().get_mut(host) {
+            lease.may_have_edit = true;
+        }
         self.ending_edit()
     }
 
@@ -105,9 +107,10 @@ impl Locks {
         let leases: Vec<Lease> =
             hosts.iter().filter_map(|host| self.held.borrow_mut().remove(host)).collect();
         leases.iter().for_each(|lease| lease.renewal.abort());
-        let releases = leases.iter().filter(|lease| lease.is_own).map(async |lease| {
-            lease.remote.run(&Script::changing(LEASE).args(["release", self.token()])).await
-        });
+        let releases = leases
+            .iter()
+            .filter(|lease| lease.is_own)
+            .map(async |lease| on_lease(&lease.remote, &["release", self.token()]).await);
         let mut releases = FuturesUnordered::from_iter(releases);
         while let Ok(Some(_)) = timeout(RELEASING, releases.next()).await {}
     }
@@ -199,17 +202,23 @@ impl Run<'_> {
 }
 
 async fn ask(remote: &Remote, holder: &Holder, dead_token: &str) -> Result<String, Obstacle> {
-    let script = Script::changing(LEASE).args(["take", &holder.token]).arg(LIFETIME.as_secs()).args([
-        &holder.description,
-        &holder.process,
-        dead_token,
-    ]);
-    let output = remote.run(&script).await.map_err(|error| Obstacle::Unseen { host: None, error })?;
+    let lifetime = LIFETIME.as_secs().to_string();
+    let args = ["take", &holder.token, &lifetime, &holder.description, &holder.process, dead_token];
+    let output = on_lease(remote, &args).await.map_err(|error| Obstacle::Unseen { host: None, error })?;
     if !output.success() {
         let message = format!("cannot take the host's lease: {}", complaint(&output));
         return Err(Finding::error(failure::COMMAND_FAILED, message).on(remote.name()).into());
     }
     Ok(output.stdout)
+}
+
+/// Only putting back an edit needs the protection of a changing script, which costs several times as much.
+async fn on_lease(remote: &Remote, args: &[&str]) -> Result<Output, remote::Error> {
+    let output = remote.run(&Script::repeatable(format!("may_be_killed=yes\n{LEASE}")).args(args)).await?;
+    if value(&output.stdout, "state") == Some("edited") {
+        return remote.run(&Script::changing(LEASE).args(args)).await;
+    }
+    Ok(output)
 }
 
 /// A renewal that fails is no matter: the host may be rebooting, and the next one takes the lease anew.

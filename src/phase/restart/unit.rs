@@ -80,12 +80,6 @@ impl Attempt<'_> {
             Some(before) => (before.activation == unit.activation, before.now),
             None => (true, unit.now),
         };
-        // The limit counts earlier starts too, and was reset only if the unit was failing.
-        let was_well = self.before.as_ref().is_some_and(|before| !before.is_failing());
-        if was_well && old_activation && unit.is_dead() && unit.has_hit_start_limit() {
-            self.send(unit, "start").await?;
-            return Err(Obstacle::not_yet(format!("{name} had hit its start limit, and is being started")));
-        }
         if unit.is_dead() {
             return Err(self.revive(unit, sent_at).await.unwrap_or_else(|obstacle| obstacle));
         }
@@ -156,7 +150,7 @@ pub async fn queue(
     run.doctor.ignore_before(host, unit.now);
     let script = Script::changing(include_str!("scripts/restart-unit.sh"))
         .args([verb, name])
-        .args([daemon_reload, unit.is_failing()]);
+        .args([daemon_reload, unit.may_hit_start_limit()]);
     match run.send(host, &script).await {
         Err(error) if !error.was_sent() => return Err(Obstacle::Unseen { host: None, error }),
         Ok(output) if !output.success() => {

@@ -23,6 +23,7 @@ use crate::remote::Script;
 use crate::wait::Obstacle;
 use climb::{Climb, Gate};
 use hosts_file::Truth;
+use preflight::Preflight;
 use requests::Requests;
 
 pub struct Up {
@@ -79,10 +80,9 @@ impl Up {
                     .map(|(one, _)| one.host.id),
             );
         }
-        let cleared =
-            async |wave| if self.preflight { preflight::passed(run, wave, &hosts).await } else { wave };
+        let mut preflight = Preflight::new(run, &hosts, self.preflight);
         let (core, workers) = hosts.iter().partition(|one| is_master(one.host) || is_etcd(one.host));
-        let core: Vec<&Inspected<'_>> = cleared(core).await;
+        let core = preflight.pass(core).await;
 
         let gate = |serves: fn(&Host) -> bool| {
             let all_are_targets = run.cluster.hosts.iter().filter(|host| serves(host)).count()
@@ -99,8 +99,7 @@ impl Up {
             let climb = Climb { run, inspected, lifecycle, etcd, api, requests, repair, was_mended };
             if self.check { climb.foretell().await } else { Box::pin(climb.climb()).await }
         };
-        // The workers are checked while the control plane starts.
-        let workers = async { join_all(cleared(workers).await.into_iter().map(&climb)).await };
+        let workers = async { join_all(preflight.pass(workers).await.into_iter().map(&climb)).await };
         join(join_all(core.iter().copied().map(&climb)), workers).await;
         requests.report(run).await;
         locked.release(run).await;
@@ -120,6 +119,10 @@ async fn inspect_all<'a>(
 }
 
 impl<'a> Inspected<'a> {
+    fn is_to_start(&self) -> bool {
+        !self.dead.is_empty()
+    }
+
     async fn look(run: &Run<'_>, host: &'a Host, lifecycle: &Lifecycle) -> Result<Self, Obstacle> {
         let probe = run.probe(host);
         let install = probe.install().await?;

@@ -9,7 +9,7 @@ const KEY_USAGES: [&str; 2] = ["digital signature", "key encipherment"];
 pub struct Applicant<'a> {
     pub host: &'a Host,
     pub identity: &'a Identity,
-    /// Its kubelet is Ready, so it has no need of a first certificate.
+    /// It is taken to have its first certificate, so only what it asks in its own name can be its own.
     pub has_joined: bool,
     /// The accounts with which a node may ask for its first certificate.
     pub bootstrappers: &'a [&'a str],

@@ -68,7 +68,11 @@ impl Requests {
             let subject = request
                 .claims()
                 .map_or("an unreadable subject".into(), |claims| claims.common_names.join(", "));
-            let doubt = self.doubts.borrow_mut().remove(name).unwrap_or("that is no node of this run".into());
+            let doubt = self
+                .doubts
+                .borrow_mut()
+                .remove(name)
+                .unwrap_or("no node that this run got to has that name".into());
             let message = format!("the certificate request {name} for {subject} is left pending: {doubt}");
             let help = "Look at it with `oc describe csr NAME`, then approve or deny it yourself.";
             run.ledger.add(Finding::warning(failure::CSR_FOREIGN, message).help(help));

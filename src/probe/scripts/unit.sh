@@ -2,7 +2,8 @@
 # unit.sh UNIT: its state, then the host's clocks.
 TZ=UTC systemctl show -p LoadState -p ActiveState -p SubState -p Result -p ExecMainStatus -p MainPID \
     -p Job -p NeedDaemonReload -p ActiveEnterTimestamp -p ActiveEnterTimestampMonotonic \
-    -p ExecMainStartTimestamp -p ExecMainStartTimestampMonotonic -- "$1" || exit
+    -p ExecMainStartTimestamp -p ExecMainStartTimestampMonotonic -p StartLimitInterval -p StartLimitIntervalUSec \
+    -- "$1" || exit
 read -r uptime _ </proc/uptime
 read -r boot_id </proc/sys/kernel/random/boot_id
 echo "uptime=$uptime"

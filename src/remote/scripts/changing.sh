@@ -5,8 +5,8 @@ sleep "$seconds" >/dev/null &
 timer=$!
 
 exec 3>&1
-# The second cat spares the script a SIGPIPE when the connection has gone.
-{ run "$@" | { trap '' TERM; cat || cat >/dev/null; } >&3; } 5>&1 | { report; kill -KILL $timer; } &
+# When the connection has gone, the second cat spares the script a SIGPIPE, and the subshell spares the `kill`.
+{ run "$@" | { trap '' TERM; cat || cat >/dev/null; } >&3; } 5>&1 | { (report); kill -KILL $timer; } &
 
 # A script that ends in time may leave a daemon.
 wait $timer

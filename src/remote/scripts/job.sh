@@ -1,4 +1,4 @@
-# What reading and changing jobs share. The shell that has it leads a process session of its own.
+# What repeatable and changing jobs share. The shell that has it leads a process session of its own.
 # A job prints: STDOUT ${mark}stderr, STDERR ${mark}status N. A script that was stopped has no status.
 # shellcheck shell=sh disable=SC2154 # The request sets mark, text and input.
 

@@ -156,7 +156,7 @@ impl Relayed {
 
     /// Plays a whole session through in memory: the request goes out in one piece, and so comes the answer.
     async fn exchange(&self, script: &Script) -> Result<Output, Error> {
-        // A reading script is stopped when the shell's input ends, and here that is at once.
+        // A repeatable script is stopped when the shell's input ends, and here that is at once.
         let script = Script { effect: Effect::Changing, ..script.clone() };
         let (near, mut far) = duplex(usize::MAX);
         let mut session = Session::new(Box::new(near));

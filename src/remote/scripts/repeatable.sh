@@ -1,4 +1,4 @@
-# Follows job.sh in the long-lived shell. A reading script runs in the background and starts no program but its own,
+# Follows job.sh in the long-lived shell. A repeatable script runs in the background and starts no program but its own,
 # so it is cheap, and the shell stays free to hear `stop` or the end of its input.
 # shellcheck shell=sh disable=SC2154
 
