@@ -1,7 +1,7 @@
 //! Shows on stderr what is awaited, while it is.
 //!
 //! On a terminal that is one live line for each host. Elsewhere it is one plain line for each change
-//! of state, and a reminder when nothing has changed for a while.
+//! of state, and a reminder when nothing has changed for a while. Of many hosts, those alike share a line.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -22,6 +22,8 @@ const REDRAW: Duration = Duration::from_millis(100);
 const REMINDER: Duration = Duration::from_secs(20);
 /// Beyond this many, hosts in the same state share a line.
 const MOST_LINES: usize = 12;
+/// How long their plain line waits for more of them.
+const GATHERING: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Progress(Rc<Display>);
@@ -33,6 +35,17 @@ struct Display {
     began: Instant,
     last_line: Cell<Instant>,
     pending: RefCell<BTreeMap<usize, Pending>>,
+    gathered: RefCell<Gathered>,
+}
+
+/// Plain lines that have yet to be printed, by what they say of their hosts.
+#[derive(Default)]
+struct Gathered(IndexMap<String, Alike>);
+
+struct Alike {
+    first_host: String,
+    first_line: String,
+    others: usize,
 }
 
 impl Progress {
@@ -49,6 +62,7 @@ impl Progress {
             began,
             last_line: Cell::new(began),
             pending: RefCell::default(),
+            gathered: RefCell::default(),
         }))
     }
 
@@ -65,10 +79,14 @@ impl Progress {
                     });
                     bar.set_message(fitted.collect::<Vec<_>>().join("\n"));
                 }
-                None if self.0.last_line.get().elapsed() >= REMINDER => {
-                    lines().iter().for_each(|line| self.print(line));
+                None => {
+                    if self.0.last_line.get().elapsed() >= GATHERING {
+                        self.print_gathered();
+                    }
+                    if self.0.last_line.get().elapsed() >= REMINDER {
+                        lines().iter().for_each(|line| self.print(line));
+                    }
                 }
-                None => {}
             }
         }
     }
@@ -78,10 +96,28 @@ impl Progress {
         if let Some(bar) = &self.0.live {
             bar.finish_and_clear();
         }
+        self.print_gathered();
         self.0.plain.close();
     }
 
+    /// A plain `line` that says `news` of a host.
+    fn print_change(&self, host: &str, news: &str, line: String) {
+        self.0.gathered.borrow_mut().add(host, news, line);
+        if self.0.pending.borrow().len() <= MOST_LINES && self.0.gathered.borrow().is_one_line() {
+            self.print_gathered();
+        }
+    }
+
+    fn print_gathered(&self) {
+        self.0.gathered.take().lines().for_each(|line| self.write(&line));
+    }
+
     fn print(&self, line: &str) {
+        self.print_gathered();
+        self.write(line);
+    }
+
+    fn write(&self, line: &str) {
         match &self.0.live {
             Some(bar) => bar.println(line),
             None => {
@@ -104,7 +140,12 @@ impl Observer for Progress {
             Event::Pending(pending) => {
                 self.0.pending.borrow_mut().insert(pending.id, pending.clone());
                 if plain && !pending.seen.is_empty() {
-                    self.print(&line(&pending.host, &state(pending), pending, Instant::now()));
+                    let state = state(pending);
+                    self.print_change(
+                        &pending.host,
+                        &state,
+                        line(&pending.host, &state, pending, Instant::now()),
+                    );
                 }
             }
             Event::Ended(id, step) => {
@@ -113,10 +154,33 @@ impl Observer for Progress {
                 if plain && was_shown {
                     let ending = if step.status == Status::Ok { "done" } else { "gave up" };
                     let host = step.host.as_deref().unwrap_or_default();
-                    self.print(&one_line(&format!("{host}  {}: {ending}", step.name)));
+                    let news = format!("{}: {ending}", step.name);
+                    self.print_change(host, &news, one_line(&format!("{host}  {news}")));
                 }
             }
         }
+    }
+}
+
+impl Gathered {
+    fn add(&mut self, host: &str, news: &str, line: String) {
+        let first = || Alike { first_host: host.to_owned(), first_line: line, others: 0 };
+        self.0.entry(news.replace(host, "HOST")).and_modify(|alike| alike.others += 1).or_insert_with(first);
+    }
+
+    fn is_one_line(&self) -> bool {
+        self.0.len() == 1 && self.0[0].others == 0
+    }
+
+    fn lines(self) -> impl Iterator<Item = String> {
+        self.0.into_values().map(|Alike { first_host, first_line, others }| match others {
+            0 => first_line,
+            _ => first_line.replace(&first_host, "HOST").replacen(
+                "HOST",
+                &format!("{first_host} and {others} more"),
+                1,
+            ),
+        })
     }
 }
 
@@ -195,6 +259,17 @@ mod tests {
         steps.for_each(|step| assert!(join_all([step]).now_or_never().is_none()));
         let lines = lines(progress.0.pending.borrow().values(), Instant::now());
         lines.iter().map(|line| console::strip_ansi_codes(line).into_owned()).collect()
+    }
+
+    #[test]
+    fn plain_lines_that_say_the_same_of_their_hosts_become_one() {
+        let mut gathered = Gathered::default();
+        for (host, state) in [("n1", "NotReady"), ("n2", "gone"), ("n3", "NotReady"), ("n4", "NotReady")] {
+            let news = format!("{host} is {state}");
+            gathered.add(host, &news, format!("{host}  0:01  {news}"));
+        }
+        let lines = Vec::from_iter(gathered.lines());
+        assert_eq!(lines, ["n1 and 2 more  0:01  HOST is NotReady", "n2  0:01  n2 is gone"]);
     }
 
     #[tokio::test(start_paused = true)]

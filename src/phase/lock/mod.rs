@@ -107,10 +107,14 @@ impl Locks {
         let leases: Vec<Lease> =
             hosts.iter().filter_map(|host| self.held.borrow_mut().remove(host)).collect();
         leases.iter().for_each(|lease| lease.renewal.abort());
-        let releases = leases
-            .iter()
-            .filter(|lease| lease.is_own)
-            .map(async |lease| on_lease(&lease.remote, &["release", self.token()]).await);
+        let releases = leases.iter().filter(|lease| lease.is_own).map(async |lease| {
+            let args = ["release", self.token()];
+            match lease.may_have_edit {
+                // Sent at once, since we may not stay for an answer.
+                true => lease.remote.run(&Script::changing(LEASE).args(args)).await,
+                false => on_lease(&lease.remote, &args).await,
+            }
+        });
         let mut releases = FuturesUnordered::from_iter(releases);
         while let Ok(Some(_)) = timeout(RELEASING, releases.next()).await {}
     }
