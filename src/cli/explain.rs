@@ -46,9 +46,8 @@ pub fn run(args: Args, output: OutputArgs) -> Result<Answer, Refusal> {
         let name = if is_stdin(path) { "stdin".into() } else { path.to_string_lossy() };
         let unreadable =
             |error| Finding::error(failure::INPUT_UNREADABLE, format!("cannot read {name}: {error}"));
-        let (mut input, mut start) = (open(path).map_err(unreadable)?, Vec::new());
-        input.by_ref().take(bundle::TELLING_BYTES).read_to_end(&mut start).map_err(unreadable)?;
-        let input = start.as_slice().chain(input);
+        let (start, rest) = peek(open(path).map_err(unreadable)?);
+        let input = start.as_slice().chain(rest);
         if bundle::is_bundle(&start) {
             if args.files.len() > 1 {
                 let message = format!("{name} is a bundle, which is explained without other files");
@@ -104,6 +103,21 @@ fn open(path: &Path) -> io::Result<Box<dyn Read>> {
         eprintln!("Paste the log, then press Ctrl-D.");
     }
     log::decompressed(io::stdin().lock())
+}
+
+/// The first bytes, and the rest. An error among the first comes after them, so that they are not lost.
+fn peek(mut input: Box<dyn Read>) -> (Vec<u8>, Box<dyn Read>) {
+    struct Broken(Option<io::Error>);
+    impl Read for Broken {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            self.0.take().map_or(Ok(0), Err)
+        }
+    }
+    let mut start = Vec::new();
+    match input.by_ref().take(bundle::TELLING_BYTES).read_to_end(&mut start) {
+        Ok(_) => (start, input),
+        Err(error) => (start, Box::new(Broken(Some(error)))),
+    }
 }
 
 fn summary(outcome: &Outcome, lines: u64) -> String {

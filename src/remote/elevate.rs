@@ -16,9 +16,11 @@ pub const LAUNCHER: &str = r#"exec 2>&1; read -r line; echo bringup-login; eval 
 
 /// Has no `$`, which `sudo -i` would let a login shell expand. Root owns `/`, and asking that starts no process.
 /// In a session of its own, the shell can tell what it has started from all else.
+/// `cat` turns a terminal's hang-up into an end of input: on a read error, bash 5.2 exits without cleaning up.
 const SHELL: &str = "test -t 0 && stty raw -echo -iexten; \
     command -v setsid >/dev/null || echo bringup-shell=none; \
-    test -O / && echo bringup-shell=root || echo bringup-shell=user; setsid /bin/sh +i -s 2>/dev/null; exit";
+    test -O / && echo bringup-shell=root || echo bringup-shell=user; exec 2>/dev/null; \
+    if test -t 0; then cat | setsid /bin/sh +i -s; else setsid /bin/sh +i -s; fi; exit";
 
 const SUDO_PROMPT: &str = "bringup-password:";
 const CHATTER_LIMIT: usize = 1 << 20;

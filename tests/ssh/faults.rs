@@ -112,7 +112,7 @@ fn a_partition_is_noticed_and_outlasted(site: &Site) {
     let child = start_waiting(site, site.wait("").args(["--deadline", "60s"]));
     // Only the present connection is cut, as when a firewall forgets it.
     site.sh(r#"client=$(ss -Htn state established sport = $port | awk '{ sub(/.*:/, "", $4); print $4 }')
-        nft "table ip $name { chain input { type filter hook input priority 0; tcp sport $client drop; }; }"
+        nft "table ip $name { chain input { type filter hook input priority 0; tcp sport $client tcp dport $port drop; }; }"
         sleep 0.5; touch /sites/$name/up"#);
     finish(child).exits(0);
     assert_eq!(site.logins(), 2);
