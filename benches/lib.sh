@@ -39,7 +39,7 @@ median_time() {
 # compare LABEL OURS THEIRS: both in microseconds.
 compare() {
     awk -v label="$1" -v ours="$2" -v theirs="$3" \
-        'BEGIN { printf "%s: %.0f ms against %.0f ms, %.1f times as fast\n", label, ours / 1000, theirs / 1000, theirs / ours }'
+        'BEGIN { printf "%s: %.0f ms against %.0f ms, %.2f times as fast\n", label, ours / 1000, theirs / 1000, theirs / ours }'
 }
 
 # playbook pipelining|mitogen NAME [ARGUMENT...]: one of peers/, with the fastest key exchange.
@@ -67,6 +67,18 @@ against_ansible() {
         done
     done
     compare "$1, against Ansible ($best_way, $best_forks forks)" "$2" "$best"
+}
+
+# against_ssh LABEL RUNS COMMAND HOST...: compares the command in the array $ours with parallel ssh, and leaves its time
+# in $our_time. The two take turns, since the machine's speed drifts by more than they differ.
+against_ssh() {
+    for _ in $(seq "$2"); do
+        # shellcheck disable=SC2154
+        median_time 1 "${ours[@]}" >>"$SCRATCH/ours"
+        median_time 1 parallel_ssh "${@:3}" >>"$SCRATCH/theirs"
+    done
+    our_time=$(percentile 50 <"$SCRATCH/ours")
+    compare "$1, against parallel ssh" "$our_time" "$(percentile 50 <"$SCRATCH/theirs")"
 }
 
 # parallel_ssh COMMAND HOST...

@@ -13,7 +13,7 @@ fi
 directory=${LAB_INVENTORY%/*}
 mapfile -t addresses < <(cut -d ' ' -f 1 "$directory/crowd")
 count=${#addresses[@]}
-wait_service=("$BRINGUP" wait service ssh --settle 0 -T 60 -i "$LAB_INVENTORY")
+ours=("$BRINGUP" wait service ssh --settle 0 -T 60 -i "$LAB_INVENTORY")
 
 # The hosts have no cluster, so there are findings. Each host must have been seen, though.
 check() {
@@ -49,9 +49,8 @@ grows() {
 }
 
 if ((count == 100)); then
-    ours=$(median_time 3 "${wait_service[@]}")
-    compare 'wait service, against parallel ssh' "$ours" "$(median_time 3 parallel_ssh 'systemctl is-active ssh' "${addresses[@]}")"
-    against_ansible 'wait service' "$ours" 1 '5 25' is-active
+    against_ssh 'wait service' 9 'systemctl is-active ssh' "${addresses[@]}"
+    against_ansible 'wait service' "$our_time" 1 '5 25' is-active
     against_ansible check "$(median_time 3 check)" 1 "$best_forks" facts
     exit
 fi
@@ -64,7 +63,7 @@ Host *
     IdentityFile $directory/id_ed25519
     UserKnownHostsFile $directory/known_hosts
 END
-grows 'built-in SSH' "${wait_service[@]}"
-grows OpenSSH "${wait_service[@]}" --transport openssh
-grows '100 ms round trip' "$BENCHES/slow-link.py" 100 "${wait_service[@]}"
-ANSIBLE_SSH_ARGS="-F $SCRATCH/ssh_config" grows 'one bastion' "${wait_service[@]}"
+grows 'built-in SSH' "${ours[@]}"
+grows OpenSSH "${ours[@]}" --transport openssh
+grows '100 ms round trip' "$BENCHES/slow-link.py" 100 "${ours[@]}"
+ANSIBLE_SSH_ARGS="-F $SCRATCH/ssh_config" grows 'one bastion' "${ours[@]}"

@@ -6,6 +6,6 @@ enter_lab "$@"
 
 hosts=("$MASTER" "$NODE" node2.lab.test)
 demo_unit "${hosts[@]}"
-ours=$(median_time 21 "$BRINGUP" restart service demo --serial 100% --settle 0 -i "$LAB_INVENTORY")
-compare 'restart service, against parallel ssh' "$ours" "$(median_time 21 parallel_ssh 'systemctl restart demo' "${hosts[@]}")"
-against_ansible 'restart service' "$ours" 5 3 restart
+ours=("$BRINGUP" restart service demo --serial 100% --settle 0 -i "$LAB_INVENTORY")
+against_ssh 'restart service' 21 'systemctl restart demo' "${hosts[@]}"
+against_ansible 'restart service' "$our_time" 5 3 restart

@@ -186,7 +186,7 @@ impl Session {
 
     async fn stop(&mut self, job: &mut Job) -> Result<(), Error> {
         (job.timer, job.deadline) = (Timer::Fired, Instant::now() + GRACE);
-        let request = format!("stop; echo {}stopped\n", self.mark);
+        let request = format!("end_rest; echo {}stopped\n", self.mark);
         timeout_at(job.deadline, self.write(&request)).await.map_err(|_| job.overdue())?
     }
 

@@ -87,7 +87,8 @@ impl Report {
         }
         let steps = STATUSES.into_iter().filter_map(|status| {
             let count = self.steps.iter().filter(|step| step.status == status).count();
-            (count > 0).then_some((count, status.word()))
+            (count > 0)
+                .then_some((count, if status == Status::Timeout { "timed out" } else { status.word() }))
         });
         let steps = steps.enumerate().map(|(index, (count, status))| match (index, count) {
             (0, 1) => format!("1 step {status}"),

@@ -1,4 +1,4 @@
-# Follows job.sh in a shell of its own, which neither the end of the connection nor a `stop` reaches.
+# Follows job.sh in a shell of its own, which the long-lived shell's signals do not reach.
 # shellcheck shell=sh disable=SC2154 # The request also sets seconds and "$@".
 
 sleep "$seconds" >/dev/null &

@@ -5,14 +5,12 @@
 # Sends a signal to the rest of this process session, and fails when there is none.
 # A process group would not do: `timeout` starts its own.
 signal_rest() {
-    signal=$1 none=1
-    for stat in /proc/[0-9]*/stat; do
-        read -r fields <"$stat" || continue
-        # shellcheck disable=SC2086 # State, parent, group, session.
-        set -- ${fields##*) }
-        if [ "$4" = $$ ] && [ "$1" != Z ] && [ "${fields%% *}" != $$ ]; then
-            kill "-$signal" "${fields%% *}" && none=0
-        fi
+    none=1
+    # After its name, a process's line has its state, parent, group and session.
+    # shellcheck disable=SC2013 # The paths have no blanks.
+    for stat in $(grep -lsE "[)] [^Z] [0-9]+ [0-9]+ $$ [^)]*\$" /proc/[0-9]*/stat); do
+        pid=${stat#/proc/} pid=${pid%/stat}
+        [ "$pid" = $$ ] || ! kill "-$1" "$pid" || none=0
     done
     return $none
 }
@@ -28,7 +26,7 @@ end_rest() {
 
 # Errors go to descriptor 5.
 run() {
-    script="unset -f run report signal_rest end_rest begin stop; unset mark seconds text input timer job script; $text"
+    script="unset -f run report signal_rest end_rest begin is_busy leave; unset mark seconds text input timer job pid stat none state script; $text"
     # shellcheck disable=SC2059 # A format can hold NUL, which a variable cannot.
     if [ -n "$input" ]; then printf "$input" | (eval "$script"); else (eval "$script") </dev/null; fi 2>&5 3>&- 5>&-
     echo "${mark}status $?" >&5
