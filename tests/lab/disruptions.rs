@@ -152,13 +152,14 @@ fn a_banner_a_foreign_locale_full_disks_and_a_jumping_clock_give_no_false_verdic
         "ls /absent; true",
     ]);
     assert!(login.contains("Willkommen") && login.contains("Zugriff"), "{login}");
+    assert_each(&disrupt(&lab, "awkward hosts", "true", "true"), "awkward hosts", |ran| ran.code == 3);
     // The kernel's clock is this machine's, so it is the program that tells the time which jumps.
     for days in ["-2", "+2"] {
         let jump = format!(
             r#"printf '#!/bin/sh\nexec /usr/bin/date -d "{days} days" "$@"' >/run/date; install /run/date /usr/local/sbin/"#
         );
         let ended = disrupt(&lab, "a clock that jumps", &jump, "rm -f /usr/local/sbin/date");
-        assert_each(&ended, "awkward hosts", |ran| {
+        assert_each(&ended, "a clock that jumps", |ran| {
             ran.code == 3 || ran.code == 1 && ran.ids()[0] == "clock-skew"
         });
     }
