@@ -9,6 +9,7 @@ use super::known_hosts::{Policy, Strictness};
 use crate::inventory::expand_home;
 use crate::remote::login::{KeyFile, Secret, Ssh};
 use crate::remote::transport::Setup;
+use crate::remote::transport::setup::SIGNATURES;
 
 const HONOURED: &str = "addressfamily batchmode challengeresponseauthentication checkhostip ciphers connecttimeout \
     globalknownhostsfile gssapiauthentication hashknownhosts hostkeyalgorithms hostkeyalias hostname identitiesonly \
@@ -20,9 +21,6 @@ const HONOURED: &str = "addressfamily batchmode challengeresponseauthentication 
 const WITHOUT_EFFECT: &str = "casignaturealgorithms compression controlmaster controlpath controlpersist \
     forwardx11trusted gssapidelegatecredentials gssapikexalgorithms host loglevel numberofpasswordprompts \
     requesttty sendenv tcpkeepalive updatehostkeys visualhostkey";
-
-/// Where these are the machine's crypto policy, keeping to their RSA hashes honours them.
-const SIGNATURES: [&str; 2] = ["pubkeyacceptedalgorithms", "pubkeyacceptedkeytypes"];
 
 pub struct Plan {
     pub hostname: String,

@@ -13,8 +13,10 @@ use crate::remote::error::{Error, Kind};
 use crate::remote::login::{KeyFile, LOOKUP_ALLOWANCE, Ssh};
 use options::Options;
 
+/// Where these are the machine's crypto policy, keeping to their RSA hashes honours them.
+pub const SIGNATURES: [&str; 2] = ["pubkeyacceptedalgorithms", "pubkeyacceptedkeytypes"];
 /// The keywords for which it matters whether the user set them, or this machine's crypto policy.
-const BY_POLICY: [&str; 3] = ["kexalgorithms", "pubkeyacceptedalgorithms", "pubkeyacceptedkeytypes"];
+const BY_POLICY: [&str; 3] = ["kexalgorithms", SIGNATURES[0], SIGNATURES[1]];
 
 pub struct Setup {
     pub arguments: Vec<String>,
